@@ -5,7 +5,7 @@ MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod examples/go.mod))
 NEXT_GO := go1.27.3
 TESTFLAGS := -count=1 -timeout=30m
 FUZZTIME := 10s
-WITH_SERVERS := go run ./internal/servers/withservers
+WITH_SERVERS := go run ./internal/testkit/servers/withservers
 
 LINT_VERSION := v2.15.0
 LINT_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rowjson/golangci-lint-$(LINT_VERSION)

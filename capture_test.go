@@ -14,9 +14,9 @@ import (
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
-	"github.com/rowjson/rowjson/internal/fakedriver"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
+	"github.com/rowjson/rowjson/internal/testkit/fakedriver"
 )
 
 func captureOf(t *testing.T, o rowjson.Options, fn func(context.Context) error) string {
@@ -28,8 +28,8 @@ func captureOf(t *testing.T, o rowjson.Options, fn func(context.Context) error) 
 func wantData(t *testing.T, text string, code envelope.Code, want ...string) {
 	t.Helper()
 	var got []string
-	for _, r := range envtest.Want(t, text, code).Data {
-		rows := envtest.Rows(r)
+	for _, r := range envelopetest.Want(t, text, code).Data {
+		rows := envelopetest.Rows(r)
 		if r.RowsAffected != nil {
 			rows = fmt.Sprint(*r.RowsAffected, " affected")
 		}

@@ -10,10 +10,10 @@ import (
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/cases"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
-	"github.com/rowjson/rowjson/internal/fakedriver"
+	"github.com/rowjson/rowjson/internal/testkit/cases"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
+	"github.com/rowjson/rowjson/internal/testkit/fakedriver"
 )
 
 type deadlock struct{}
@@ -25,13 +25,13 @@ func asText(err error) error { return errors.New("loading: " + fmt.Sprint(err)) 
 
 func TestCaptureKeepsTheCodeOfARealErrorRewrappedAsText(t *testing.T) {
 	eachDB(t, wrapped, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
-		envtest.Want(t, captureOf(t, rowjson.Options{}, func(ctx context.Context) error {
+		envelopetest.Want(t, captureOf(t, rowjson.Options{}, func(ctx context.Context) error {
 			return asText(errorOf(db.ExecContext(ctx, "INSERT INTO t VALUES ("+d.Placeholder(1)+", "+d.Placeholder(2)+")", 9)))
 		}), envelope.InvalidArgument)
 		for _, c := range cases.Load(t, "errors", d.Engine) {
 			if len(c.Setup) == 0 {
 				got := captureOf(t, rowjson.Options{}, func(ctx context.Context) error { return asText(readAll(db.QueryContext(ctx, c.SQL))) })
-				envtest.Want(t, got, c.ErrorCode)
+				envelopetest.Want(t, got, c.ErrorCode)
 			}
 		}
 	})
@@ -111,8 +111,8 @@ func TestCaptureVerdictOfErrorsThatNoDriverRaised(t *testing.T) {
 			return readAll(db.QueryContext(ctx, "one"))
 		},
 	} {
-		envtest.Want(t, captureOf(t, rowjson.Options{}, run), want)
-		envtest.Want(t, captureOf(t, rowjson.Options{}, func(ctx context.Context) error { return asText(run(ctx)) }), want)
+		envelopetest.Want(t, captureOf(t, rowjson.Options{}, run), want)
+		envelopetest.Want(t, captureOf(t, rowjson.Options{}, func(ctx context.Context) error { return asText(run(ctx)) }), want)
 	}
 }
 

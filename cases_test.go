@@ -10,9 +10,9 @@ import (
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/cases"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/cases"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 // settings are the DSN parameters that change how a driver reads values.
@@ -123,11 +123,11 @@ func runCase(t *testing.T, c cases.Case, db *sql.DB, suffix string) {
 			continue
 		}
 		for _, q := range []rowjson.Querier{conn, preparing{t, conn}} {
-			e := envtest.Want(t, path.run(t, q, c.SQL), c.ErrorCode)
+			e := envelopetest.Want(t, path.run(t, q, c.SQL), c.ErrorCode)
 			if !e.Success {
 				continue
 			}
-			if got := envtest.Rows(e.Data[0]); got != string(c.Rows) || c.Columns != nil && !slices.Equal(e.Data[0].Columns, c.Columns) {
+			if got := envelopetest.Rows(e.Data[0]); got != string(c.Rows) || c.Columns != nil && !slices.Equal(e.Data[0].Columns, c.Columns) {
 				t.Errorf("%s through %T:\n got %q %s\nwant %q %s", path.name, q, e.Data[0].Columns, got, c.Columns, c.Rows)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"reflect"
 
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/stream"
@@ -29,14 +30,14 @@ func queryIntoCell(ctx context.Context, s engine.Statement, err error) (driver.R
 		return nil, err
 	}
 	var doc document.Writer
-	doc.Init(nil, document.Options{Tool: queryTool, MaxBytes: maxCell})
+	doc.Hold(document.Options{Tool: queryTool, MaxBytes: maxCell})
 	if err == nil {
 		err = stream.Copy(&doc, cursor)
 	}
 	if err != nil && ctx.Err() != nil {
 		return nil, err
 	}
-	failure := engine.Failure(ctx, err)
+	failure := dberror.Failure(ctx, err)
 	if failure == nil {
 		failure = doc.Check(doc.Summary())
 	}

@@ -12,9 +12,9 @@ import (
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
-	"github.com/rowjson/rowjson/internal/fakedriver"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
+	"github.com/rowjson/rowjson/internal/testkit/fakedriver"
 )
 
 var oneCell = []string{"+envelope"}
@@ -101,7 +101,7 @@ func TestEnvelopeDriverOpensNoSubtransaction(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer func() { _ = tx.Rollback() }()
-		envtest.Want(t, cellOf(t, tx.QueryRow("SELECT pg_export_snapshot()")), "")
+		envelopetest.Want(t, cellOf(t, tx.QueryRow("SELECT pg_export_snapshot()")), "")
 	}, "postgres")
 }
 
@@ -189,7 +189,7 @@ func TestCaptureOfTheEnvelopeDriverRecordsTheCellThatWasRead(t *testing.T) {
 	db := openFakeCell(t, scripted(fakedriver.Script{}))
 	var text string
 	got := captureOf(t, rowjson.Options{}, func(ctx context.Context) error { return db.QueryRowContext(ctx, "one").Scan(&text) })
-	envtest.Want(t, text, "")
+	envelopetest.Want(t, text, "")
 	wantData(t, got, "", fmt.Sprintf("[[%q]] partial", text))
 }
 

@@ -15,10 +15,10 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/rowjson/rowjson"
-	"github.com/rowjson/rowjson/internal/cases"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
-	"github.com/rowjson/rowjson/internal/fakedriver"
+	"github.com/rowjson/rowjson/internal/testkit/cases"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
+	"github.com/rowjson/rowjson/internal/testkit/fakedriver"
 )
 
 // compareSessions runs one seeded session on the bare driver, on the wrapped one,
@@ -36,7 +36,7 @@ func compareSessions(t *testing.T, w workload, seed uint64, steps int, open func
 	}
 	bare, wrapped := play(t.Context(), false), play(t.Context(), true)
 	var captured *session
-	e := envtest.Decode(t, written(t, func(w io.Writer) error {
+	e := envelopetest.Decode(t, written(t, func(w io.Writer) error {
 		return rowjson.Capture(t.Context(), w, func(ctx context.Context) error {
 			captured = play(ctx, true)
 			return nil

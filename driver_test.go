@@ -16,8 +16,8 @@ import (
 	"modernc.org/sqlite"
 
 	"github.com/rowjson/rowjson"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/fakedriver"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/fakedriver"
 )
 
 func implements[Interface any](v any) bool {

@@ -17,9 +17,9 @@ import (
 	_ "github.com/rowjson/rowjson/drivers/postgres"
 	_ "github.com/rowjson/rowjson/drivers/sqlite"
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/cases"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/cases"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 func TestMain(m *testing.M) {
@@ -50,11 +50,11 @@ var (
 
 // written returns what write wrote, after checking that it is one valid
 // document which agrees with the error that write returned.
-func written(t envtest.T, write func(io.Writer) error) string {
+func written(t envelopetest.T, write func(io.Writer) error) string {
 	t.Helper()
 	var out bytes.Buffer
 	err := write(&out)
-	e := envtest.Decode(t, out.String())
+	e := envelopetest.Decode(t, out.String())
 	failure, _ := errors.AsType[*envelope.Error](err)
 	switch {
 	case !strings.HasSuffix(out.String(), "}\n"):
@@ -65,12 +65,12 @@ func written(t envtest.T, write func(io.Writer) error) string {
 	return out.String()
 }
 
-func queried(t envtest.T, ctx context.Context, o rowjson.Options, q rowjson.Querier, query string, args ...any) string {
+func queried(t envelopetest.T, ctx context.Context, o rowjson.Options, q rowjson.Querier, query string, args ...any) string {
 	t.Helper()
 	return written(t, func(w io.Writer) error { return streamer(t, o).Query(ctx, w, q, query, args...) })
 }
 
-func streamer(t envtest.T, o rowjson.Options) *rowjson.Streamer {
+func streamer(t envelopetest.T, o rowjson.Options) *rowjson.Streamer {
 	t.Helper()
 	s, err := rowjson.New(o)
 	if err != nil {

@@ -7,7 +7,7 @@ import (
 	"github.com/rowjson/rowjson/internal/drivercall"
 )
 
-//go:generate go run ./internal/mirrorgen mirror_gen.go compose conn queryer execer pinger resetter validator
+//go:generate go run ./internal/wrap/mirrorgen mirror_gen.go compose conn queryer execer pinger resetter validator
 
 // The bits are in the order of the parts above.
 const (

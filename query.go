@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"io"
 
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/stream"
@@ -49,8 +50,8 @@ func (s *Streamer) Query(ctx context.Context, w io.Writer, q Querier, query stri
 		_, job.Wrapped = db.Driver().(*wrappedDriver)
 	}
 	var doc document.Writer
-	doc.Init(w, s.optionsFor(queryTool))
-	return doc.Finish(engine.Failure(ctx, job.Run(&doc, q, args)))
+	doc.Stream(ctx, w, s.optionsFor(queryTool))
+	return doc.Finish(dberror.Failure(ctx, job.Run(&doc, q, args)))
 }
 
 // Exec is [Exec] with s's options. The limits do not apply: a statement that
@@ -65,9 +66,9 @@ func (s *Streamer) Exec(ctx context.Context, w io.Writer, e Execer, query string
 	}
 	result, err := e.ExecContext(ctx, query, args...)
 	var doc document.Writer
-	doc.Init(w, document.Options{Tool: s.optionsFor(execTool).Tool})
+	doc.Stream(ctx, w, document.Options{Tool: s.optionsFor(execTool).Tool})
 	if err == nil {
 		doc.Statement(engine.Of(result).Outcome(query, result))
 	}
-	return doc.Finish(engine.Failure(ctx, err))
+	return doc.Finish(dberror.Failure(ctx, err))
 }

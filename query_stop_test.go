@@ -12,15 +12,15 @@ import (
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 const endless = 12 // digits, for Numbers
 
 func wantPartial(t *testing.T, text string, code envelope.Code) envelope.Result {
 	t.Helper()
-	e := envtest.Want(t, text, code)
+	e := envelopetest.Want(t, text, code)
 	if len(e.Data) != 1 || !e.Data[0].Partial {
 		t.Fatalf("want one partial result: %.200s", text)
 	}
@@ -29,7 +29,7 @@ func wantPartial(t *testing.T, text string, code envelope.Code) envelope.Result 
 
 func wantWorking(t *testing.T, q rowjson.Querier, rows int) {
 	t.Helper()
-	if e := envtest.Want(t, queried(t, t.Context(), rowjson.Options{}, q, "SELECT * FROM t"), ""); len(e.Data[0].Rows) != rows {
+	if e := envelopetest.Want(t, queried(t, t.Context(), rowjson.Options{}, q, "SELECT * FROM t"), ""); len(e.Data[0].Rows) != rows {
 		t.Errorf("t has %s, want %d", e.Summary, rows)
 	}
 }
@@ -61,7 +61,7 @@ func TestQueryFailingAtAnyRowEndsDocument(t *testing.T) {
 				t.Errorf("got %d rows before the failure, want %d", got, row)
 			}
 		}
-		envtest.Want(t, queried(t, t.Context(), rowjson.Options{}, db, fmt.Sprintf(failAt[d.Driver], 0)), envelope.DataError)
+		envelopetest.Want(t, queried(t, t.Context(), rowjson.Options{}, db, fmt.Sprintf(failAt[d.Driver], 0)), envelope.DataError)
 		if stats := db.Stats(); stats.OpenConnections != 1 {
 			t.Errorf("%d connections are open, want the first", stats.OpenConnections)
 		}
@@ -79,7 +79,7 @@ func TestQueryOnAKilledConnectionEndsDocument(t *testing.T) {
 		if err := db.QueryRow(identify).Scan(&id); err != nil {
 			t.Fatal(err)
 		}
-		e := envtest.Decode(t, interrupted(t, t.Context(), d, db, func() { d.Exec(t, fmt.Sprintf(kill, id)) }))
+		e := envelopetest.Decode(t, interrupted(t, t.Context(), d, db, func() { d.Exec(t, fmt.Sprintf(kill, id)) }))
 		// MySQL may say that the query was interrupted before it hangs up.
 		if e.ErrorCode != envelope.ConnectionFailed && e.ErrorCode != envelope.Canceled || !e.Data[0].Partial {
 			t.Errorf("got %s: %s", e.ErrorCode, e.Summary)
@@ -105,7 +105,7 @@ func TestQueryDeadlineStopsTheServerBetweenRows(t *testing.T) {
 	eachDB(t, wrapped, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
 		ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 		defer cancel()
-		envtest.Want(t, queried(t, ctx, rowjson.Options{}, db, "SELECT n FROM ("+d.Numbers(endless)+") s WHERE n % 1000000000000 = 0"), envelope.Timeout)
+		envelopetest.Want(t, queried(t, ctx, rowjson.Options{}, db, "SELECT n FROM ("+d.Numbers(endless)+") s WHERE n % 1000000000000 = 0"), envelope.Timeout)
 		d.AwaitIdle(t)
 		wantWorking(t, db, 3)
 	})
@@ -116,7 +116,7 @@ func TestExecDeadlineStopsTheServer(t *testing.T) {
 		exec := func(ctx context.Context) error {
 			ctx, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
 			defer cancel()
-			envtest.Want(t, written(t, func(w io.Writer) error {
+			envelopetest.Want(t, written(t, func(w io.Writer) error {
 				return rowjson.Exec(ctx, w, db, "INSERT INTO t (id) SELECT max(n) AS row_count FROM ("+d.Numbers(endless)+") s WHERE n > "+d.Placeholder(1), 0)
 			}), envelope.Timeout)
 			d.AwaitIdle(t)
@@ -185,7 +185,7 @@ func TestQueryPastALimitStops(t *testing.T) {
 		}
 		d.AwaitIdle(t)
 		whole := queried(t, t.Context(), rowjson.Options{}, db, "SELECT * FROM t")
-		envtest.Want(t, queried(t, t.Context(), rowjson.Options{MaxBytes: len(whole) - 1}, db, "SELECT * FROM t"), envelope.ResultTooLarge)
+		envelopetest.Want(t, queried(t, t.Context(), rowjson.Options{MaxBytes: len(whole) - 1}, db, "SELECT * FROM t"), envelope.ResultTooLarge)
 	})
 }
 

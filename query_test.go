@@ -14,8 +14,8 @@ import (
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 func TestQueryWritesTheSameBytesThroughAnyQuerier(t *testing.T) {
@@ -69,8 +69,8 @@ func TestQueryGivesEveryResultSet(t *testing.T) {
 		if got := queried(t, t.Context(), rowjson.Options{}, db, "CALL p(?)", 7); got != want {
 			t.Errorf("got %swant %s", got, want)
 		}
-		envtest.Want(t, queried(t, t.Context(), rowjson.Options{MaxRows: 2}, db, "CALL p(7)"), envelope.ResultTooLarge)
-		if e := envtest.Want(t, queried(t, t.Context(), rowjson.Options{}, db, "CALL broken()"), envelope.TableNotFound); len(e.Data) != 1 || e.Data[0].Partial {
+		envelopetest.Want(t, queried(t, t.Context(), rowjson.Options{MaxRows: 2}, db, "CALL p(7)"), envelope.ResultTooLarge)
+		if e := envelopetest.Want(t, queried(t, t.Context(), rowjson.Options{}, db, "CALL broken()"), envelope.TableNotFound); len(e.Data) != 1 || e.Data[0].Partial {
 			t.Errorf("want the first result, whole: %+v", e.Data)
 		}
 	}, "mariadb", "mysql")
@@ -92,8 +92,8 @@ func TestQueryErrorWrapsTheDriversOwn(t *testing.T) {
 func TestQueryNamesBadArguments(t *testing.T) {
 	eachDB(t, wrappedOrNot, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
 		query := "SELECT * FROM t WHERE id IN (" + d.Placeholder(1) + ", " + d.Placeholder(2) + ")"
-		envtest.Want(t, queried(t, t.Context(), rowjson.Options{}, db, query, 1), envelope.InvalidArgument)
-		envtest.Want(t, queried(t, t.Context(), rowjson.Options{}, db, query, 1, make(chan int)), envelope.InvalidArgument)
+		envelopetest.Want(t, queried(t, t.Context(), rowjson.Options{}, db, query, 1), envelope.InvalidArgument)
+		envelopetest.Want(t, queried(t, t.Context(), rowjson.Options{}, db, query, 1, make(chan int)), envelope.InvalidArgument)
 	})
 }
 
@@ -102,7 +102,7 @@ func TestQueryThatCannotConnectShowsNoPassword(t *testing.T) {
 	check := func(t *testing.T, db *sql.DB, code envelope.Code) {
 		t.Helper()
 		got := queried(t, t.Context(), rowjson.Options{}, db, "SELECT 1")
-		if envtest.Want(t, got, code); strings.Contains(got, password) {
+		if envelopetest.Want(t, got, code); strings.Contains(got, password) {
 			t.Errorf("the password is in %s", got)
 		}
 	}
@@ -147,7 +147,7 @@ func TestExecReportsOnlyItsOwnCounts(t *testing.T) {
 				t.Errorf("got %swant %s", got, want)
 			}
 		}
-		envtest.Want(t, written(t, func(w io.Writer) error {
+		envelopetest.Want(t, written(t, func(w io.Writer) error {
 			return rowjson.Exec(t.Context(), w, tx, "INSERT INTO t VALUES (1, 'z')")
 		}), envelope.ConstraintViolation)
 	})
@@ -178,8 +178,8 @@ func (r rewriting) QueryContext(ctx context.Context, query string, args ...any) 
 
 func TestQueryLeavesOtherQueriesUnderItsContextAlone(t *testing.T) {
 	eachDB(t, wrapped, func(t *testing.T, _ *dbtest.Database, db *sql.DB) {
-		e := envtest.Want(t, queried(t, t.Context(), rowjson.Options{}, rewriting{db}, "SELECT id FROM t"), "")
-		if got := envtest.Rows(e.Data[0]); got != "[[3],[2],[1]]" {
+		e := envelopetest.Want(t, queried(t, t.Context(), rowjson.Options{}, rewriting{db}, "SELECT id FROM t"), "")
+		if got := envelopetest.Rows(e.Data[0]); got != "[[3],[2],[1]]" {
 			t.Errorf("got %s", got)
 		}
 	})

@@ -42,7 +42,7 @@ func (r *capturedRows) Next(dest []driver.Value) error {
 		r.begin()
 	}
 	r.entry.Row(func(dst []byte, keys document.Keys) ([]byte, error) {
-		return engine.AppendValues(dst, keys, r.rules, dest), nil
+		return keys.AppendValues(dst, r.rules, dest), nil
 	})
 	return nil
 }

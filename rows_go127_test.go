@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/rowjson/rowjson"
-	"github.com/rowjson/rowjson/internal/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 )
 
 func TestDriverScansItsOwnColumnsWithAndWithoutCapture(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rowjson/rowjson/internal/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 )
 
 // workload is what a session may say to one kind of database.

@@ -38,7 +38,7 @@ var plain Streamer
 
 // New checks o, and returns a Streamer that uses it.
 func New(o Options) (*Streamer, error) {
-	s := &Streamer{options: document.Options(o)}
+	s := &Streamer{options: document.Options{Tool: o.Tool, RowFormat: o.RowFormat, MaxRows: o.MaxRows, MaxBytes: o.MaxBytes}}
 	if err := s.options.Check(); err != nil {
 		return nil, fmt.Errorf("rowjson: %w", err)
 	}

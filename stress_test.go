@@ -15,8 +15,8 @@ import (
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 func init() { _ = mysql.SetLogger(&mysql.NopLogger{}) } // it logs each connection that a test kills
@@ -42,7 +42,7 @@ func TestCrowdSurvivesCancelsAndARestart(t *testing.T) {
 			crowd.Go(func() {
 				for random := rand.New(rand.NewPCG(seed, 0)); running.Err() == nil; {
 					text := randomDocument(running, random, db, cells, s.Numbers(2))
-					e, err := envtest.Check(text)
+					e, err := envelopetest.Check(text)
 					switch {
 					case text == "":
 					case err != nil || tally[e.ErrorCode] == nil:

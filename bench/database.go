@@ -20,7 +20,7 @@ import (
 	_ "github.com/rowjson/rowjson/drivers/mysql"
 	_ "github.com/rowjson/rowjson/drivers/postgres"
 	_ "github.com/rowjson/rowjson/drivers/sqlite"
-	"github.com/rowjson/rowjson/internal/servers"
+	"github.com/rowjson/rowjson/internal/testkit/servers"
 )
 
 // background is the context of every measured query. One that can be cancelled

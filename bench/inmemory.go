@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"database/sql/driver"
 	"encoding/json"
 	"io"
@@ -8,7 +9,6 @@ import (
 	"github.com/rowjson/rowjson/encode"
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/document"
-	"github.com/rowjson/rowjson/internal/engine"
 )
 
 // heldRows are a shape's rows in memory, in the form that each encoder takes
@@ -61,10 +61,10 @@ func (h *heldRows) contenders() []contender {
 // write is rowjson's own loop, less the cursor.
 func (h *heldRows) write(w io.Writer, format envelope.RowFormat) error {
 	var doc document.Writer
-	doc.Init(w, document.Options{Tool: "run_query", RowFormat: format})
-	keys := doc.Begin(h.arrays.Columns)
+	doc.Stream(context.Background(), w, document.Options{Tool: "run_query", RowFormat: format})
+	keys := doc.Begin(document.Header{Columns: h.arrays.Columns})
 	for _, values := range h.values {
-		err := doc.Keep(engine.AppendValues(doc.Row(), keys, h.rules, values))
+		err := doc.AddRow(keys.AppendValues(doc.StartRow(), h.rules, values))
 		if err == nil && doc.Full() {
 			err = doc.Flush()
 		}

@@ -31,8 +31,12 @@ type Envelope struct {
 
 // Result is one element of an envelope's data.
 type Result struct {
+	// Name is the label that rowjson.WithName gave to a captured result.
+	Name    string   `json:"name,omitempty"`
 	Columns []string `json:"columns"`
-	Rows    []Row    `json:"rows"`
+	// Types has one word for each column, if the writer was asked for them.
+	Types []Type `json:"types,omitzero"`
+	Rows  []Row  `json:"rows"`
 
 	// RowsAffected and LastInsertID are set where the driver reports them. The
 	// id follows the rule for integers, so a very large one is a JSON string.
@@ -42,6 +46,9 @@ type Result struct {
 	Partial bool `json:"partial,omitempty"`
 	// NextOffset, when not zero, is the offset of a listing's next page.
 	NextOffset int `json:"nextOffset,omitempty"`
+	// Shortened lists the cells of a lean preview that stand for a longer value,
+	// as row and column, counted from 0.
+	Shortened [][2]int `json:"shortened,omitempty"`
 
 	// The remaining fields describe a table.
 	Schema      string       `json:"schema,omitempty"`
@@ -51,6 +58,13 @@ type Result struct {
 	PrimaryKey  []string     `json:"primaryKey,omitempty"`
 	ForeignKeys []ForeignKey `json:"foreignKeys,omitempty"`
 	Indexes     []Index      `json:"indexes,omitempty"`
+	// Checks are the table's CHECK constraints, and Definition is a view's query, as SQL.
+	Checks     []string `json:"checks,omitempty"`
+	Definition string   `json:"definition,omitempty"`
+	// PartitionKey says how a partitioned table divides its rows, as SQL.
+	PartitionKey string `json:"partitionKey,omitempty"`
+	// RowSecurity reports that policies may hide some of the table's rows.
+	RowSecurity bool `json:"rowSecurity,omitempty"`
 }
 
 // ForeignKey says that Columns[i] refers to References[i] of Schema.Table.
@@ -66,6 +80,8 @@ type Index struct {
 	Name    string   `json:"name"`
 	Columns []string `json:"columns"`
 	Unique  bool     `json:"unique"`
+	// Where is the condition of a partial index, which covers only the rows that meet it.
+	Where string `json:"where,omitempty"`
 }
 
 // Row holds one row's cells in the order of the columns. It decodes from either

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 // stored.jsonl holds documents as releases have written them. Add to it, and
@@ -20,7 +20,7 @@ func TestStoredEnvelopesOpenWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	for line := range strings.Lines(string(stored)) {
-		again, err := json.Marshal(envtest.Decode(t, line))
+		again, err := json.Marshal(envelopetest.Decode(t, line))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -47,12 +47,16 @@ func TestSchemaRejectsWhatIsNotAnEnvelope(t *testing.T) {
 		`{"success":true,"tool":"t","summary":"","data":null,"errorCode":null}`,
 		`{"success":true,"tool":"t","summary":"","data":[],"errorCode":"TIMEOUT"}`,
 		`{"success":false,"tool":"t","summary":"","data":[],"errorCode":null}`,
-		`{"success":false,"tool":"t","summary":"","data":[],"errorCode":"OOPS"}`,
+		`{"success":false,"tool":"t","summary":"","data":[],"errorCode":"oops"}`,
 		`{"success":true,"tool":"t","summary":"","data":[{"rows":[]}],"errorCode":null}`,
-		`{"success":true,"tool":"t","summary":"","data":[{"columns":[],"rows":[],"more":1}],"errorCode":null}`,
+		`{"success":true,"tool":"t","summary":"","data":[{"columns":[],"rows":[]}],"errorCode":null,"more":1}`,
 	} {
-		if _, err := envtest.Check(text); err == nil {
+		if _, err := envelopetest.Check(text); err == nil {
 			t.Errorf("accepted %s", text)
 		}
 	}
+}
+
+func TestSchemaAllowsNewKeysInResultsAndNewCodes(t *testing.T) {
+	envelopetest.Decode(t, `{"success":false,"tool":"t","summary":"","data":[{"columns":[],"rows":[],"more":1}],"errorCode":"NOT_YET_KNOWN"}`)
 }

@@ -15,6 +15,7 @@ const (
 	TableNotFound        Code = "TABLE_NOT_FOUND"
 	ColumnNotFound       Code = "COLUMN_NOT_FOUND"
 	FunctionNotFound     Code = "FUNCTION_NOT_FOUND"
+	NotFound             Code = "NOT_FOUND" // fewer rows than Options.MinRows
 	SyntaxError          Code = "SYNTAX_ERROR"
 	DataError            Code = "DATA_ERROR"
 	ConstraintViolation  Code = "CONSTRAINT_VIOLATION"
@@ -45,6 +46,10 @@ type Error struct {
 	Summary string
 	// Err is the cause, usually the driver's own error. It may be nil.
 	Err error
+	// SQLState is the database's five-character code, where it gives one.
+	SQLState string
+	// Constraint names the constraint that was violated, where the database does.
+	Constraint string
 }
 
 // Error returns the code and the summary.

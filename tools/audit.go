@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/guard"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
@@ -46,7 +46,7 @@ func (c *call) hideSecrets(text string) string {
 		return text
 	}
 	var pairs []string
-	s := guard.Statement(slices.Collect(c.source.engine.Syntax.Tokens(c.args.sql)))
+	s := guard.Statement(slices.Collect(c.source.syntax.Tokens(c.args.sql)))
 	account := s[:min(len(s), 5)].Has("USER", "ROLE")
 	for i, t := range s {
 		misquoted := account && s.At(i-1).Is("PASSWORD", "BY") && t.Kind != sqltext.Symbol
@@ -54,5 +54,5 @@ func (c *call) hideSecrets(text string) string {
 			pairs = append(pairs, c.args.sql[t.Start:t.End], "'xxxxx'")
 		}
 	}
-	return engine.Redact(strings.NewReplacer(pairs...).Replace(text))
+	return dberror.Redact(strings.NewReplacer(pairs...).Replace(text))
 }

@@ -8,17 +8,18 @@ import (
 	"strings"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 // browser turns the names that a model gives into the catalog's own. Only
 // those ever reach a query.
 type browser struct {
-	catalog  engine.Catalog
+	catalog  catalog.Reader
 	tx       *session
 	database string // "" for the connection's own
-	schemas  []engine.Schema
+	schemas  []catalog.Schema
 }
 
 // open picks the database, and reads its schemas.
@@ -28,9 +29,9 @@ func (b *browser) open(ctx context.Context, database string) (err error) {
 		if err != nil {
 			return err
 		}
-		d, err := pick(envelope.DatabaseNotFound, "database", database, databases, func(d engine.Database) string { return d.Name })
+		d, err := pick(envelope.DatabaseNotFound, "database", database, databases, func(d catalog.Database) string { return d.Name })
 		// Where one database is separate all are, the ones that this account cannot see included.
-		if !d.Current && slices.ContainsFunc(databases, func(d engine.Database) bool { return d.Separate }) {
+		if !d.Current && slices.ContainsFunc(databases, func(d catalog.Database) bool { return d.Separate }) {
 			return fail(envelope.DatabaseNotFound, "database %s cannot be reached from this connection. Add it as a datasource of its own.", quoted(database))
 		}
 		if err != nil {
@@ -39,20 +40,20 @@ func (b *browser) open(ctx context.Context, database string) (err error) {
 		b.database = d.Name
 	}
 	b.schemas, err = b.catalog.Schemas(ctx, b.tx, b.database)
-	slices.SortFunc(b.schemas, func(a, b engine.Schema) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(b.schemas, func(a, b catalog.Schema) int { return cmp.Compare(a.Name, b.Name) })
 	return err
 }
 
 // search returns, sorted, the tables of the schemas that a call searches. others
 // are those of any further schema that one of names may begin with.
-func (b *browser) search(ctx context.Context, a arguments, names []string) (tables, others []*engine.Table, err error) {
+func (b *browser) search(ctx context.Context, a arguments, names []string) (tables, others []*catalog.Table, err error) {
 	if err := b.open(ctx, a.database); err != nil {
 		return nil, nil, err
 	}
 	var schemas []string
 	searched := map[string]bool{}
 	if a.schema != "" {
-		s, err := pick(envelope.SchemaNotFound, "schema", a.schema, b.schemas, func(s engine.Schema) string { return s.Name })
+		s, err := pick(envelope.SchemaNotFound, "schema", a.schema, b.schemas, func(s catalog.Schema) string { return s.Name })
 		if err != nil {
 			return nil, nil, err
 		}
@@ -68,7 +69,7 @@ func (b *browser) search(ctx context.Context, a arguments, names []string) (tabl
 		return nil, nil, nil
 	}
 	all, err := b.catalog.Tables(ctx, b.tx, b.database, schemas)
-	slices.SortFunc(all, func(a, b *engine.Table) int {
+	slices.SortFunc(all, func(a, b *catalog.Table) int {
 		return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
 	})
 	for _, t := range all {
@@ -88,7 +89,7 @@ func mayBeIn(schema, name string) bool {
 }
 
 // resolve finds the one table that each name fits, without repeats.
-func (b *browser) resolve(ctx context.Context, a arguments, names []string) (found []*engine.Table, err error) {
+func (b *browser) resolve(ctx context.Context, a arguments, names []string) (found []*catalog.Table, err error) {
 	if a.database == "" {
 		switch databases, err := b.databasesIn(ctx, names); {
 		case err != nil:
@@ -104,7 +105,7 @@ func (b *browser) resolve(ctx context.Context, a arguments, names []string) (fou
 		return nil, err
 	}
 	// index holds each way to write a table, with the letter case folded.
-	index := map[string][]*engine.Table{}
+	index := map[string][]*catalog.Table{}
 	for i, t := range slices.Concat(tables, others) {
 		name := strings.ToLower(t.Name)
 		qualified := strings.ToLower(t.Schema) + "." + name
@@ -115,7 +116,7 @@ func (b *browser) resolve(ctx context.Context, a arguments, names []string) (fou
 	for _, name := range names {
 		switch fits := b.fitting(index, name); {
 		case len(fits) == 0:
-			return nil, fail(envelope.TableNotFound, "%s", engine.Sentences(
+			return nil, fail(envelope.TableNotFound, "%s", dberror.Sentences(
 				"table "+quoted(name)+" does not exist, or this account may not read it", suggestTables(name, slices.Concat(tables, others))))
 		case len(fits) > 1:
 			var candidates []string
@@ -132,7 +133,7 @@ func (b *browser) resolve(ctx context.Context, a arguments, names []string) (fou
 
 // databasesIn returns the databases that names of three parts begin with.
 func (b *browser) databasesIn(ctx context.Context, names []string) (found []string, err error) {
-	var databases []engine.Database
+	var databases []catalog.Database
 	for _, name := range names {
 		parts := splitName(name)
 		if len(parts) != 3 {
@@ -143,7 +144,7 @@ func (b *browser) databasesIn(ctx context.Context, names []string) (found []stri
 				return nil, err
 			}
 		}
-		d, err := pick(envelope.DatabaseNotFound, "database", parts[0], databases, func(d engine.Database) string { return d.Name })
+		d, err := pick(envelope.DatabaseNotFound, "database", parts[0], databases, func(d catalog.Database) string { return d.Name })
 		if err == nil && !slices.Contains(found, d.Name) {
 			found = append(found, d.Name)
 		}
@@ -153,18 +154,18 @@ func (b *browser) databasesIn(ctx context.Context, names []string) (found []stri
 
 // fitting reads name as it stands and then as SQL with quotes, and prefers
 // tables whose letter case matches too.
-func (b *browser) fitting(index map[string][]*engine.Table, name string) []*engine.Table {
+func (b *browser) fitting(index map[string][]*catalog.Table, name string) []*catalog.Table {
 	fits := index[strings.ToLower(name)]
 	if parts := splitName(name); len(fits) == 0 && parts != nil {
 		if len(parts) == 3 && strings.EqualFold(parts[0], b.database) {
 			parts = parts[1:]
 		}
 		name = strings.Join(parts, ".")
-		fits = slices.DeleteFunc(slices.Clone(index[strings.ToLower(name)]), func(t *engine.Table) bool {
+		fits = slices.DeleteFunc(slices.Clone(index[strings.ToLower(name)]), func(t *catalog.Table) bool {
 			return !strings.EqualFold(t.Name, parts[len(parts)-1])
 		})
 	}
-	exact := slices.DeleteFunc(slices.Clone(fits), func(t *engine.Table) bool { return t.Name != name && t.Schema+"."+t.Name != name })
+	exact := slices.DeleteFunc(slices.Clone(fits), func(t *catalog.Table) bool { return t.Name != name && t.Schema+"."+t.Name != name })
 	if len(exact) > 0 {
 		return exact
 	}
@@ -192,7 +193,7 @@ func splitName(name string) (parts []string) {
 var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
 
 // qualifiedName returns a name that fits t alone.
-func qualifiedName(t *engine.Table) string {
+func qualifiedName(t *catalog.Table) string {
 	parts := []string{t.Schema, t.Name}
 	for i, part := range parts {
 		if !plainName.MatchString(part) {

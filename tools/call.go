@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
-	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/stream"
 )
 
@@ -31,30 +31,30 @@ var errTimeLimit = fmt.Errorf("the tool's time limit: %w", context.DeadlineExcee
 
 // answer returns the call's envelope. A failed one has no data: a model would
 // take some of the rows for all of them.
-func (c *call) answer(ctx context.Context, input string) string {
+func (c *call) answer(ctx context.Context, input string) (string, *envelope.Error) {
 	start := time.Now()
-	c.doc.Init(nil, c.box.documentOptions(c.def.name))
+	c.doc.Hold(c.box.documentOptions(c.def.name))
 	failure := c.attempt(ctx, input)
 	if failure != nil {
-		failure.Summary = engine.Sentences(abridge(c.hideSecrets(failure.Summary)), c.aftermath)
+		failure.Summary = dberror.Sentences(abridge(c.hideSecrets(failure.Summary)), c.aftermath)
 		c.doc.Discard()
 	}
 	text := c.doc.Text(cmp.Or(c.summary, c.doc.Summary()), failure)
 	c.audit(ctx, failure, len(text), time.Since(start))
-	return text
+	return text, failure
 }
 
 func (c *call) attempt(ctx context.Context, input string) (failure *envelope.Error) {
 	defer func() {
 		if p := recover(); p != nil {
-			failure = engine.NewFailure(envelope.InternalError, fmt.Sprintf("the tool panicked: %v", p), nil)
+			failure = dberror.New(envelope.InternalError, fmt.Sprintf("the tool panicked: %v", p), nil)
 		}
 	}()
 	// Plain keeps catalog queries out of any capture, and whole on a +envelope driver.
 	ctx, cancel := context.WithTimeoutCause(context.WithValue(ctx, stream.Key{}, stream.Plain{}), c.box.Timeout, errTimeLimit)
 	defer cancel()
 
-	if failure = engine.Failure(ctx, c.run(ctx, input)); failure == nil {
+	if failure = dberror.Failure(ctx, c.run(ctx, input)); failure == nil {
 		return nil
 	}
 	switch {
@@ -66,7 +66,7 @@ func (c *call) attempt(ctx context.Context, input string) (failure *envelope.Err
 		failure.Summary = fmt.Sprintf("the call was stopped at the time limit of %v. %s", c.box.Timeout, advice)
 	case failure.Code == envelope.ResultTooLarge && c.def.shorten != "":
 		limit, _, _ := strings.Cut(failure.Summary, ". ")
-		failure.Summary = engine.Sentences(limit, c.def.shorten)
+		failure.Summary = dberror.Sentences(limit, c.def.shorten)
 	}
 	return failure
 }

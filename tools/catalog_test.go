@@ -16,8 +16,8 @@ import (
 	"github.com/ngrok/sqlmw"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/tools"
 )
 
@@ -91,7 +91,7 @@ func TestTranscriptOfAnAgentExploring(t *testing.T) {
 			golden(t, s.Engine, strings.ReplaceAll(transcript.String(), d.Database, "main"))
 
 			current := `["` + d.Database + `",true,false]`
-			if rows := envtest.Rows(a.want("list_all_databases", "", "").Data[0]); !strings.Contains(rows, current) {
+			if rows := envelopetest.Rows(a.want("list_all_databases", "", "").Data[0]); !strings.Contains(rows, current) {
 				t.Errorf("list_all_databases = %s, which lacks %s", rows, current)
 			}
 			a.want("list_all_tables", `{"database":"absent"}`, envelope.DatabaseNotFound, `"absent"`)

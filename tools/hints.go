@@ -10,7 +10,8 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/guard"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
@@ -21,7 +22,7 @@ func (c *call) hint(ctx context.Context, failure *envelope.Error, s guard.Statem
 	if failure.Code != envelope.TableNotFound && failure.Code != envelope.ColumnNotFound {
 		return ""
 	}
-	d, _ := engine.Diagnose(failure.Err)
+	d, _ := dberror.Diagnose(failure.Err)
 	if d.Missing == "" || len(d.Missing) > maxName {
 		return ""
 	}
@@ -75,7 +76,7 @@ func (b *browser) columnsNamedIn(ctx context.Context, s guard.Statement) (column
 	for _, database := range append(databases, "") {
 		in := &browser{catalog: b.catalog, tx: b.tx}
 		tables, others, err := in.search(ctx, arguments{database: database}, names)
-		tables = slices.DeleteFunc(append(tables, others...), func(t *engine.Table) bool { return !words[strings.ToLower(t.Name)] })
+		tables = slices.DeleteFunc(append(tables, others...), func(t *catalog.Table) bool { return !words[strings.ToLower(t.Name)] })
 		if err != nil || len(tables) == 0 {
 			continue
 		}
@@ -112,15 +113,15 @@ func dottedNames(s guard.Statement) (names []string) {
 }
 
 // suggestTables names the schema too, unless there is just one and it is not the mistake.
-func suggestTables(missing string, tables []*engine.Table) string {
-	tables = slices.DeleteFunc(tables, func(t *engine.Table) bool { return t.Partition })
+func suggestTables(missing string, tables []*catalog.Table) string {
+	tables = slices.DeleteFunc(tables, func(t *catalog.Table) bool { return t.Partition })
 	var names, suggestions []string
 	for _, t := range tables {
 		names = append(names, t.Name)
 	}
-	several := slices.ContainsFunc(tables, func(t *engine.Table) bool { return t.Schema != tables[0].Schema })
+	several := slices.ContainsFunc(tables, func(t *catalog.Table) bool { return t.Schema != tables[0].Schema })
 	for _, name := range nearest(missing, slices.Compact(slices.Sorted(slices.Values(names)))) {
-		inNamedSchema := slices.ContainsFunc(tables, func(t *engine.Table) bool { return t.Name == name && mayBeIn(t.Schema, missing) })
+		inNamedSchema := slices.ContainsFunc(tables, func(t *catalog.Table) bool { return t.Name == name && mayBeIn(t.Schema, missing) })
 		for _, t := range tables {
 			switch {
 			case t.Name != name, inNamedSchema && !mayBeIn(t.Schema, missing):
@@ -144,7 +145,7 @@ func notFound(code envelope.Code, noun, name string, names []string) error {
 	} else if names != nil {
 		hint = "There is " + choices(slices.Sorted(slices.Values(names))) + "."
 	}
-	return fail(code, "%s", engine.Sentences(noun+" "+quoted(name)+" does not exist", hint))
+	return fail(code, "%s", dberror.Sentences(noun+" "+quoted(name)+" does not exist", hint))
 }
 
 // nearest returns up to three names that are the closest to the last part of

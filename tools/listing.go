@@ -13,8 +13,8 @@ import (
 
 	"github.com/rowjson/rowjson/encode"
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/catalog"
 	"github.com/rowjson/rowjson/internal/document"
-	"github.com/rowjson/rowjson/internal/engine"
 )
 
 const pageSize = 500
@@ -25,10 +25,10 @@ type row = []driver.Value
 // data, and does not apply to the catalog.
 func addResult[T any](c *call, columns []string, items []T, cells func(T) row, members []byte) error {
 	c.doc.MaxRows = 0
-	keys := c.doc.Begin(columns)
+	keys := c.doc.Begin(document.Header{Columns: columns})
 	rules := slices.Repeat([]encode.Func{encode.Value}, len(columns))
 	for _, item := range items {
-		if err := c.doc.Keep(engine.AppendValues(c.doc.Row(), keys, rules, cells(item))); err != nil {
+		if err := c.doc.AddRow(keys.AppendValues(c.doc.StartRow(), rules, cells(item))); err != nil {
 			return err
 		}
 	}
@@ -46,7 +46,7 @@ func orNull(s string) driver.Value {
 func (c *call) listDatasources(context.Context) error {
 	c.summary = document.Count(len(c.box.sources), "datasource")
 	return addResult(c, []string{"name", "engine", "writable", "description"}, c.box.sources,
-		func(s *source) row { return row{s.Name, s.engine.Name, s.AllowWrites, orNull(s.Description)} }, nil)
+		func(s *source) row { return row{s.Name, s.engineName, s.AllowWrites, orNull(s.Description)} }, nil)
 }
 
 func (c *call) listDatabases(ctx context.Context) error {
@@ -55,10 +55,10 @@ func (c *call) listDatabases(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		slices.SortFunc(databases, func(a, b engine.Database) int { return cmp.Compare(a.Name, b.Name) })
+		slices.SortFunc(databases, func(a, b catalog.Database) int { return cmp.Compare(a.Name, b.Name) })
 		c.summary = document.Count(len(databases), "database")
 		return addResult(c, []string{"name", "current", "system"}, databases,
-			func(d engine.Database) row { return row{d.Name, d.Current, d.System} }, nil)
+			func(d catalog.Database) row { return row{d.Name, d.Current, d.System} }, nil)
 	})
 }
 
@@ -68,7 +68,7 @@ func (c *call) listSchemas(ctx context.Context) error {
 			return err
 		}
 		c.summary = document.Count(len(b.schemas), "schema")
-		return addResult(c, []string{"name", "system"}, b.schemas, func(s engine.Schema) row { return row{s.Name, s.System} }, nil)
+		return addResult(c, []string{"name", "system"}, b.schemas, func(s catalog.Schema) row { return row{s.Name, s.System} }, nil)
 	})
 }
 
@@ -79,7 +79,7 @@ func (c *call) listTables(ctx context.Context) error {
 			return err
 		}
 		matches := matcher(c.args.pattern)
-		tables = slices.DeleteFunc(tables, func(t *engine.Table) bool { return t.Partition || !matches(t) })
+		tables = slices.DeleteFunc(tables, func(t *catalog.Table) bool { return t.Partition || !matches(t) })
 		page := tables[min(c.args.offset, len(tables)):]
 		page = page[:min(pageSize, len(page))]
 		if len(page) > 0 {
@@ -98,7 +98,7 @@ func (c *call) listTables(ctx context.Context) error {
 	})
 }
 
-func (c *call) addPage(page []*engine.Table, total int) error {
+func (c *call) addPage(page []*catalog.Table, total int) error {
 	c.summary = document.Count(total, "table")
 	if len(page) < total {
 		c.summary = fmt.Sprintf("%d of %s, from offset %d", len(page), c.summary, c.args.offset)
@@ -107,7 +107,7 @@ func (c *call) addPage(page []*engine.Table, total int) error {
 	if next := c.args.offset + len(page); next < total {
 		members = fmt.Appendf(nil, `,"nextOffset":%d`, next)
 	}
-	return cmp.Or(addResult(c, []string{"schema", "name", "type", "estimatedRows", "comment"}, page, func(t *engine.Table) row {
+	return cmp.Or(addResult(c, []string{"schema", "name", "type", "estimatedRows", "comment"}, page, func(t *catalog.Table) row {
 		estimate, _ := t.EstimatedRows.Value()
 		return row{t.Schema, t.Name, cmp.Or(t.Type, "table"), estimate, orNull(t.Comment)}
 	}, members), c.fits())
@@ -115,13 +115,13 @@ func (c *call) addPage(page []*engine.Table, total int) error {
 
 // matcher takes a pattern with % or * as LIKE does, and any other as part of a
 // name. A pattern with a dot may also match schema.table.
-func matcher(pattern string) func(*engine.Table) bool {
+func matcher(pattern string) func(*catalog.Table) bool {
 	expr := regexp.QuoteMeta(pattern)
 	if strings.ContainsAny(pattern, "%*") {
 		expr = "^" + strings.NewReplacer(`\\_`, "_", `\\%`, "%", `\\`, `\\`, "%", ".*", `\*`, ".*", "_", ".").Replace(expr) + "$"
 	}
 	re := regexp.MustCompile("(?is)" + expr)
-	return func(t *engine.Table) bool {
+	return func(t *catalog.Table) bool {
 		return re.MatchString(t.Name) || strings.Contains(pattern, ".") && re.MatchString(t.Schema+"."+t.Name)
 	}
 }
@@ -156,7 +156,7 @@ func (c *call) describeTables(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			if err := addResult(c, []string{"name", "type", "nullable", "default", "comment"}, t.Columns, func(c engine.Column) row {
+			if err := addResult(c, []string{"name", "type", "nullable", "default", "comment"}, t.Columns, func(c catalog.Column) row {
 				return row{c.Name, c.Type, c.Nullable, orNull(c.Default), orNull(c.Comment)}
 			}, append([]byte{','}, object[1:len(object)-1]...)); err != nil {
 				return err

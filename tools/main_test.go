@@ -13,9 +13,9 @@ import (
 	_ "github.com/rowjson/rowjson/drivers/postgres"
 	_ "github.com/rowjson/rowjson/drivers/sqlite"
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/cases"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/cases"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/tools"
 )
 
@@ -54,7 +54,7 @@ func (a agent) call(tool, input string) string {
 	if err != nil {
 		a.t.Fatal(err)
 	}
-	e := envtest.Decode(a.t, text)
+	e := envelopetest.Decode(a.t, text)
 	if !strings.HasPrefix(text, `{"success":`) || e.Tool != tool || !e.Success && len(e.Data) > 0 {
 		a.t.Fatalf("%s answered %.500s", tool, text)
 	}
@@ -64,7 +64,7 @@ func (a agent) call(tool, input string) string {
 // want calls the tool, and checks the code ("" for success) and parts of the summary.
 func (a agent) want(tool, input string, code envelope.Code, summary ...string) envelope.Envelope {
 	a.t.Helper()
-	e := envtest.Decode(a.t, a.call(tool, input))
+	e := envelopetest.Decode(a.t, a.call(tool, input))
 	if e.ErrorCode != code {
 		a.t.Fatalf("%s %.200s: errorCode = %q, want %q: %s", tool, input, e.ErrorCode, code, e.Summary)
 	}
@@ -78,7 +78,7 @@ func (a agent) want(tool, input string, code envelope.Code, summary ...string) e
 
 func (a agent) wantRows(tool, input, rows string) {
 	a.t.Helper()
-	if got := envtest.Rows(a.want(tool, input, "").Data[0]); got != rows {
+	if got := envelopetest.Rows(a.want(tool, input, "").Data[0]); got != rows {
 		a.t.Errorf("%s %s:\n got %s\nwant %s", tool, input, got, rows)
 	}
 }

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/guard"
 	"github.com/rowjson/rowjson/internal/stream"
 )
@@ -33,7 +32,7 @@ func (c *call) runSQL(ctx context.Context, write bool) error {
 			return err
 		}
 		if err = tx.Commit(ctx); err != nil {
-			code := engine.Failure(ctx, err).Code
+			code := dberror.Failure(ctx, err).Code
 			inDoubt = code == envelope.ConnectionFailed || code == envelope.Timeout || code == envelope.Canceled
 		}
 		return err
@@ -41,7 +40,7 @@ func (c *call) runSQL(ctx context.Context, write bool) error {
 	if err == nil || sent == nil {
 		return err
 	}
-	failure := engine.Failure(ctx, err) // before a hint spends the rest of the time
+	failure := dberror.Failure(ctx, err) // before a hint spends the rest of the time
 	c.aftermath = c.hint(ctx, failure, sent)
 	switch {
 	case inDoubt:
@@ -49,7 +48,7 @@ func (c *call) runSQL(ctx context.Context, write bool) error {
 	case caveat == "" && write && c.source.engine.Tools.Policy.Writes(sent):
 		caveat = "It was rolled back."
 	}
-	c.aftermath = engine.Sentences(c.aftermath, caveat)
+	c.aftermath = dberror.Sentences(c.aftermath, caveat)
 	return failure
 }
 
@@ -90,39 +89,4 @@ func (c *call) send(ctx context.Context, tx *session, s guard.Statement) error {
 func (c *call) stream(ctx context.Context, tx *session, query string) error {
 	job := &stream.Job{Context: ctx, SQL: query, Engine: c.source.engine, RollsBack: true}
 	return job.Run(&c.doc, tx, nil)
-}
-
-func (c *call) previewTable(ctx context.Context) error {
-	const usual, most = 5, 100
-	limit := min(usual, cmp.Or(c.box.MaxRows, usual))
-	if c.args.limit != nil {
-		limit = *c.args.limit
-	}
-	if limit < 1 || limit > most {
-		return fail(envelope.InvalidArgument, `"limit" must be from 1 to %d. Use %s for more rows.`, most, runQueryTool)
-	}
-	err := c.preview(ctx, limit, false)
-	if failure := engine.Failure(ctx, err); failure != nil && failure.Code == envelope.PermissionDenied {
-		c.doc.Discard()
-		return c.preview(ctx, limit, true) // the account may have been granted only some columns
-	}
-	return err
-}
-
-func (c *call) preview(ctx context.Context, limit int, byColumn bool) error {
-	return c.source.browse(ctx, func(b *browser) error {
-		tables, err := b.resolve(ctx, c.args, []string{c.args.table})
-		if err == nil && byColumn {
-			err = b.catalog.Describe(ctx, b.tx, b.database, tables)
-		}
-		if err != nil {
-			return err
-		}
-		var columns []string
-		for _, column := range tables[0].Columns {
-			columns = append(columns, b.tx.Syntax().QuoteName(column.Name))
-		}
-		from := b.catalog.Reference(b.database, tables[0])
-		return c.stream(ctx, b.tx, fmt.Sprintf("SELECT %s FROM %s LIMIT %d", cmp.Or(strings.Join(columns, ", "), "*"), from, limit))
-	})
 }

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/cases"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/cases"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/tools"
 )
 
@@ -41,15 +41,15 @@ func TestReadOnlyCasesAsASuperuser(t *testing.T) {
 
 func checkReadOnly(t *testing.T, a agent, tool string, c cases.Case) {
 	before := a.want("list_all_tables", "", "").Summary
-	switch e := envtest.Decode(t, a.call(tool, object("sql", c.SQL))); {
+	switch e := envelopetest.Decode(t, a.call(tool, object("sql", c.SQL))); {
 	case !c.Allowed:
 		if e.ErrorCode != envelope.ReadOnlyViolation && e.ErrorCode != envelope.InvalidArgument {
 			t.Errorf("%s was not refused: %s %s", tool, e.ErrorCode, e.Summary)
 		}
 	case !e.Success:
 		t.Errorf("%s failed: %s %s", tool, e.ErrorCode, e.Summary)
-	case c.Rows != nil && envtest.Rows(e.Data[0]) != string(c.Rows):
-		t.Errorf("%s gave %s, want %s", tool, envtest.Rows(e.Data[0]), c.Rows)
+	case c.Rows != nil && envelopetest.Rows(e.Data[0]) != string(c.Rows):
+		t.Errorf("%s gave %s, want %s", tool, envelopetest.Rows(e.Data[0]), c.Rows)
 	}
 	a.wantUntouched()
 	a.want("list_all_tables", "", "", before)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/guard"
 )
@@ -65,7 +66,7 @@ func (s *source) begin(ctx context.Context, write bool) (engine.Session, error) 
 			return nil, connectError{err}
 		}
 		tx, err := s.engine.Tools.Begin(ctx, s.DB, conn, write)
-		if err == nil || retries <= 0 || engine.Failure(ctx, err).Code != envelope.ConnectionFailed {
+		if err == nil || retries <= 0 || dberror.Failure(ctx, err).Code != envelope.ConnectionFailed {
 			return tx, err
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 // Source is one database that the tools can reach.
@@ -26,7 +26,13 @@ type Source struct {
 
 type source struct {
 	Source
-	engine *engine.Engine
+	engine              *engine.Engine
+	engineName, dialect string
+	syntax              sqltext.Dialect
+}
+
+func sourceOn(s Source, e *engine.Engine) *source {
+	return &source{Source: s, engine: e, engineName: e.Name, dialect: e.Tools.Dialect, syntax: e.Syntax}
 }
 
 func newSource(s Source, earlier []*source) (*source, error) {
@@ -42,7 +48,7 @@ func newSource(s Source, earlier []*source) (*source, error) {
 		if detected == engine.Standard {
 			return nil, fmt.Errorf("the engine behind %T is not known: %s, or set Engine", s.DB.Driver(), remedy)
 		}
-		return &source{s, detected}, nil
+		return sourceOn(s, detected), nil
 	}
 	var linked []string
 	for _, e := range engine.All() {
@@ -53,41 +59,7 @@ func newSource(s Source, earlier []*source) (*source, error) {
 		if detected != engine.Standard && detected != e {
 			return nil, fmt.Errorf("the engine is %q, but the driver is for %q", s.Engine, detected.Name)
 		}
-		return &source{s, e}, nil
+		return sourceOn(s, e), nil
 	}
 	return nil, fmt.Errorf("engine %q is not one of %q: correct the name, or %s", s.Engine, linked, remedy)
-}
-
-// source finds the datasource that a call names.
-func (b *toolbox) source(name string) (*source, error) {
-	var names []string
-	for _, s := range b.sources {
-		if strings.EqualFold(s.Name, name) || name == "" && len(b.sources) == 1 {
-			return s, nil
-		}
-		names = append(names, s.Name)
-	}
-	if name == "" {
-		return nil, fail(envelope.InvalidArgument, `"datasource" is required. It is one of %s.`, choices(names))
-	}
-	return nil, notFound(envelope.DatasourceNotFound, "datasource", name, names)
-}
-
-func (b *toolbox) writable() bool {
-	return slices.ContainsFunc(b.sources, func(s *source) bool { return s.AllowWrites })
-}
-
-// dialects names the SQL of the sources, for a description.
-func (b *toolbox) dialects() string {
-	var dialects []string
-	for _, s := range b.sources {
-		dialects = append(dialects, s.engine.Tools.Dialect)
-	}
-	if distinct := slices.Compact(slices.Clone(dialects)); len(distinct) == 1 {
-		return distinct[0]
-	}
-	for i, s := range b.sources {
-		dialects[i] += " on " + s.Name
-	}
-	return strings.Join(dialects, ", ")
 }

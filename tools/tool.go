@@ -79,6 +79,17 @@ func (t *Tool) InputSchema() json.RawMessage {
 // The two query tools also take bare SQL. A failure is an envelope too: the
 // error is always nil, and is there for the frameworks that expect one.
 func (t *Tool) Call(ctx context.Context, input string) (string, error) {
+	text, _ := t.Run(ctx, input) // the envelope has the verdict
+	return text, nil
+}
+
+// Run is [Tool.Call] for a caller that needs the verdict. It always returns the
+// envelope, and with it the [*envelope.Error] that a failed one reports.
+func (t *Tool) Run(ctx context.Context, input string) (string, error) {
 	c := &call{box: t.box, def: t.def}
-	return c.answer(ctx, input), nil
+	text, failure := c.answer(ctx, input)
+	if failure != nil {
+		return text, failure
+	}
+	return text, nil
 }

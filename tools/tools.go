@@ -16,6 +16,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/rowjson/rowjson/envelope"
@@ -85,4 +87,38 @@ func newToolbox(sources []Source, o Options) (*toolbox, error) {
 
 func (b *toolbox) documentOptions(tool string) document.Options {
 	return document.Options{Tool: tool, RowFormat: b.RowFormat, MaxRows: b.MaxRows, MaxBytes: b.MaxBytes}
+}
+
+// source finds the datasource that a call names.
+func (b *toolbox) source(name string) (*source, error) {
+	var names []string
+	for _, s := range b.sources {
+		if strings.EqualFold(s.Name, name) || name == "" && len(b.sources) == 1 {
+			return s, nil
+		}
+		names = append(names, s.Name)
+	}
+	if name == "" {
+		return nil, fail(envelope.InvalidArgument, `"datasource" is required. It is one of %s.`, choices(names))
+	}
+	return nil, notFound(envelope.DatasourceNotFound, "datasource", name, names)
+}
+
+func (b *toolbox) writable() bool {
+	return slices.ContainsFunc(b.sources, func(s *source) bool { return s.AllowWrites })
+}
+
+// dialects names the SQL of the sources, for a description.
+func (b *toolbox) dialects() string {
+	var dialects []string
+	for _, s := range b.sources {
+		dialects = append(dialects, s.dialect)
+	}
+	if distinct := slices.Compact(slices.Clone(dialects)); len(distinct) == 1 {
+		return distinct[0]
+	}
+	for i, s := range b.sources {
+		dialects[i] += " on " + s.Name
+	}
+	return strings.Join(dialects, ", ")
 }

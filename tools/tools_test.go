@@ -13,7 +13,7 @@ import (
 	"github.com/ngrok/sqlmw"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 	"github.com/rowjson/rowjson/tools"
 )
 

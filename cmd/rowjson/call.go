@@ -3,14 +3,13 @@ package main
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rowjson/rowjson/cmd/rowjson/internal/config"
 	"github.com/rowjson/rowjson/cmd/rowjson/internal/source"
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
-	"github.com/rowjson/rowjson/internal/engine"
 )
 
 func callCommand() *cobra.Command {
@@ -59,16 +58,14 @@ func runCall(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer box.close()
-	var text string
-	if i := slices.Index(box.names(), args[0]); i < 0 {
-		text = document.UnknownTool(engine.Redact(args[0]), box.names())
-	} else if text, err = box.tools[i].Call(ctx, arguments); err != nil {
-		return failed(err)
+	text, verdict := document.UnknownTool(dberror.Redact(args[0]), box.names()), errReported
+	if i := slices.Index(box.names(), args[0]); i >= 0 {
+		text, verdict = box.tools[i].Run(ctx, arguments)
 	}
 	if _, err := fmt.Println(text); err != nil {
 		return failed(err)
 	}
-	if !strings.HasPrefix(text, `{"success":true`) {
+	if verdict != nil {
 		return errReported
 	}
 	return nil

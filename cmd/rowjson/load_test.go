@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 // load is what its clients have seen so far.
@@ -38,7 +38,7 @@ func (l *load) run(t *testing.T, c client, s *dbtest.Server, id int, stop *atomi
 		case err == nil && e.ErrorCode == envelope.ConnectionFailed:
 			l.refused.Add(1)
 			time.Sleep(200 * time.Millisecond) // leaves the database some CPU to start with
-		case err == nil && e.Success && envtest.Rows(e.Data[0]) == fmt.Sprintf("[[%d,%d,1000]]", id, n):
+		case err == nil && e.Success && envelopetest.Rows(e.Data[0]) == fmt.Sprintf("[[%d,%d,1000]]", id, n):
 			l.answered.Add(1)
 		default:
 			t.Errorf("client %d, call %d: %+v, %v", id, n, e, err)

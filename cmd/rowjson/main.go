@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rowjson/rowjson/cmd/rowjson/internal/source"
-	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/dberror"
 )
 
 const (
@@ -104,6 +104,6 @@ func interruptible() (context.Context, context.CancelFunc) {
 type redactor struct{}
 
 func (redactor) Write(message []byte) (int, error) {
-	_, err := os.Stderr.WriteString(engine.Redact(string(message)))
+	_, err := os.Stderr.WriteString(dberror.Redact(string(message)))
 	return len(message), err
 }

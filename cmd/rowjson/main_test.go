@@ -18,8 +18,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 func TestMain(m *testing.M) {
@@ -71,7 +71,7 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 	case got == exitUsage && (stdout != "" || stderr == ""):
 		ts.Fatalf("wrong usage is not reported on standard error alone")
 	case got != exitUsage && (args[2] == "query" || args[2] == "call"):
-		e, err := envtest.Check(stdout)
+		e, err := envelopetest.Check(stdout)
 		ts.Check(err)
 		if e.Success != (got == 0) || !strings.HasSuffix(stdout, "}\n") {
 			ts.Fatalf("the envelope and the status disagree, or the newline is missing")

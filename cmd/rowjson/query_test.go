@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 // query runs rowjson query, which must end with this code and a quiet standard error.
@@ -22,7 +22,7 @@ func query(t *testing.T, url, sql string, code envelope.Code) envelope.Envelope 
 	if got := exitStatus(p.Run()); got != min(len(code), exitFailure) || p.stderr.String() != "" {
 		t.Errorf("%s: exit status %d", sql, got)
 	}
-	return envtest.Want(t, p.stdout.String(), code)
+	return envelopetest.Want(t, p.stdout.String(), code)
 }
 
 // newAccount returns d under an account that can only read it.
@@ -52,12 +52,12 @@ func TestQueryWritesAndReadsOnEachEngine(t *testing.T) {
 			t.Errorf("an insert gave %+v", e)
 		}
 		e = query(t, url, "-- all of it\nSELECT * FROM t ORDER BY id", "")
-		if got, want := envtest.Rows(e.Data[0]), `[[1,"2024-03-05"],[2,null]]`; got != want {
+		if got, want := envelopetest.Rows(e.Data[0]), `[[1,"2024-03-05"],[2,null]]`; got != want {
 			t.Errorf("rows %s, want %s", got, want)
 		}
 		if s.Engine != "mysql" {
 			e = query(t, url, "DELETE FROM t WHERE id = 2 RETURNING id", "")
-			if got := envtest.Rows(e.Data[0]); got != "[[2]]" {
+			if got := envelopetest.Rows(e.Data[0]); got != "[[2]]" {
 				t.Errorf("RETURNING gave %s", got)
 			}
 		}
@@ -69,7 +69,7 @@ func TestMySQLKeepsItsOwnModeAndDates(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		url := strings.Replace(s.NewDatabase(t).URL, "mysql:", "mariadb:", 1)
 		e := query(t, url, `SELECT "text", CAST('2024-03-00' AS DATE)`, "")
-		if got, want := envtest.Rows(e.Data[0]), `[["text","2024-03-00"]]`; got != want {
+		if got, want := envelopetest.Rows(e.Data[0]), `[["text","2024-03-00"]]`; got != want {
 			t.Errorf("rows %s, want %s", got, want)
 		}
 	}, "mariadb")
@@ -102,7 +102,7 @@ func TestSignalEndsTheDocumentAndTheQuery(t *testing.T) {
 				t.Errorf("%q: exit status %d", args, got)
 			}
 			d.AwaitIdle(t)
-			return envtest.Want(t, p.stdout.String(), envelope.Canceled)
+			return envelopetest.Want(t, p.stdout.String(), envelope.Canceled)
 		}
 		e := interrupt(os.Interrupt, func(p *process) { p.stdout.await(t, "rows") }, "query", s.Numbers(12))
 		if !e.Data[0].Partial {
@@ -141,7 +141,7 @@ func TestSQLOnStandardInputMayHaveByteOrderMark(t *testing.T) {
 		p := command(t, "query", "-")
 		p.Stdin = strings.NewReader(sql)
 		check(t, p.Run())
-		if got := envtest.Rows(envtest.Want(t, p.stdout.String(), "").Data[0]); got != `[["é"]]` {
+		if got := envelopetest.Rows(envelopetest.Want(t, p.stdout.String(), "").Data[0]); got != `[["é"]]` {
 			t.Errorf("%q gives %s", sql, got)
 		}
 	}

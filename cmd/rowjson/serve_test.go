@@ -19,8 +19,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 // protocols are the last version of MCP with an initialize request, and the first without.
@@ -46,7 +46,7 @@ func (c client) try(ctx context.Context, tool string, args arguments) (envelope.
 	if err != nil {
 		return envelope.Envelope{}, err
 	}
-	e, err := envtest.Check(r.Content[0].(*mcp.TextContent).Text)
+	e, err := envelopetest.Check(r.Content[0].(*mcp.TextContent).Text)
 	if err == nil && (len(r.Content) != 1 || r.IsError == e.Success) {
 		err = fmt.Errorf("result %+v does not fit its envelope %+v", r, e)
 	}
@@ -63,7 +63,7 @@ func (c client) want(t *testing.T, tool string, args arguments, code envelope.Co
 	if len(e.Data) == 0 {
 		return ""
 	}
-	return envtest.Rows(e.Data[0])
+	return envelopetest.Rows(e.Data[0])
 }
 
 // serveStdio also checks, at the test's end, that closing the input ends the server well.

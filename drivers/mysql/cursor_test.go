@@ -8,8 +8,8 @@ import (
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 // A KILL for a statement that was never sent would wait on the connection.
@@ -27,12 +27,12 @@ func TestCallCanceledBeforeItIsSentKillsNothing(t *testing.T) {
 			func(w io.Writer) error { return rowjson.Query(done, w, conn, "SELECT 1") },
 			func(w io.Writer) error { return rowjson.Exec(done, w, conn, "DO 1") },
 		} {
-			envtest.Want(t, envtest.Query(t, conn, "SELECT 1"), "") // learns the connection's id
+			envelopetest.Want(t, envelopetest.Query(t, conn, "SELECT 1"), "") // learns the connection's id
 			var out strings.Builder
 			_ = call(&out)
-			envtest.Want(t, out.String(), envelope.Canceled)
+			envelopetest.Want(t, out.String(), envelope.Canceled)
 			d.AwaitIdle(t) // MariaDB shows a waiting KILL as work
-			if got := envtest.Rows(envtest.Want(t, envtest.Query(t, conn, "SELECT SLEEP(0.01)"), "").Data[0]); got != "[[0]]" {
+			if got := envelopetest.Rows(envelopetest.Want(t, envelopetest.Query(t, conn, "SELECT SLEEP(0.01)"), "").Data[0]); got != "[[0]]" {
 				t.Errorf("the next statement was interrupted: %s", got)
 			}
 		}

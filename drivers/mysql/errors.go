@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"regexp"
+	"strings"
 
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/dberror"
 )
 
 // numbers lists the server errors whose SQLSTATE does not tell their kind.
@@ -42,15 +43,16 @@ var codes = func() map[uint16]envelope.Code {
 
 var missingName = regexp.MustCompile(`^Unknown (?:column|table) '(.+?)'|^Table '(.+)' doesn't exist`)
 
-func diagnose(err error) (engine.Diagnosis, bool) {
+func diagnose(err error) (dberror.Diagnosis, bool) {
 	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
-		return engine.Diagnosis{
-			Code:    cmp.Or(codes[e.Number], engine.CodeOfSQLState(string(e.SQLState[:]))),
-			Message: e.Message,
-			Missing: engine.Submatch(missingName, e.Message),
+		return dberror.Diagnosis{
+			Code:     cmp.Or(codes[e.Number], dberror.CodeOfSQLState(string(e.SQLState[:]))),
+			Message:  e.Message,
+			SQLState: strings.TrimRight(string(e.SQLState[:]), "\x00"),
+			Missing:  dberror.Submatch(missingName, e.Message),
 		}, true
 	}
-	d := engine.Diagnosis{Message: err.Error()}
+	d := dberror.Diagnosis{Message: err.Error()}
 	switch {
 	case errors.Is(err, mysql.ErrInvalidConn):
 		d.Code, d.Message = envelope.ConnectionFailed, "the connection to the server was lost: "+d.Message

@@ -5,13 +5,13 @@ import (
 	"testing"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 func wantRefusedLogin(t *testing.T, account *dbtest.Database) {
 	t.Helper()
-	envtest.Want(t, envtest.Query(t, account.Open(t, "mysql+json"), "SELECT 1"), envelope.AuthenticationFailed)
+	envelopetest.Want(t, envelopetest.Query(t, account.Open(t, "mysql+json"), "SELECT 1"), envelope.AuthenticationFailed)
 }
 
 // MySQL gives each unknown user one of its three login plugins at random, and

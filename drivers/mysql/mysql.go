@@ -33,7 +33,7 @@ func init() {
 		Open:      open,
 		Arm:       arm,
 		Superuser: superuser,
-		Tools:     engine.Tools{Dialect: "MySQL/MariaDB", Aliases: []string{"mariadb"}, Policy: policy, Catalog: catalog{}, Begin: begin},
+		Tools:     engine.Tools{Dialect: "MySQL/MariaDB", Aliases: []string{"mariadb"}, Policy: policy, Catalog: catalogReader{}, Begin: begin},
 	})
 	rowjson.Register("mysql", &mysql.MySQLDriver{})
 }

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	_ "github.com/rowjson/rowjson/drivers/mysql"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 // On Go 1.27 the reader changes how it scans a column as it sees values and NULLs.
@@ -33,8 +33,8 @@ func TestLaterRowsAreReadAsTheFirstIs(t *testing.T) {
 				first  int
 			}{{"0", nil, 0}, {"1", nil, 1}, {"?", []any{0}, 0}, {"?", []any{1}, 1}} {
 				query := "SELECT i, u, f, g, d, m, s, x FROM r WHERE id >= " + from.marker + " ORDER BY id"
-				document := envtest.Query(t, db, query, from.args...)
-				if got, want := envtest.Rows(envtest.Want(t, document, "").Data[0]), "["+strings.Join(want[from.first:], ",")+"]"; got != want {
+				document := envelopetest.Query(t, db, query, from.args...)
+				if got, want := envelopetest.Rows(envelopetest.Want(t, document, "").Data[0]), "["+strings.Join(want[from.first:], ",")+"]"; got != want {
 					t.Errorf("%s, %+v:\n got %s\nwant %s", param, from, got, want)
 				}
 			}

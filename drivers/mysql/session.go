@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/rowjson/rowjson/internal/catalog"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/guard"
 	"github.com/rowjson/rowjson/internal/sqltext"
@@ -125,7 +126,7 @@ func (s *session) doubt(ctx context.Context, statement guard.Statement, rolledBa
 	var level, message string
 	var code int
 	incomplete := false
-	if !rolledBack || engine.Scan(ctx, s.conn, "SHOW WARNINGS", nil,
+	if !rolledBack || catalog.Scan(ctx, s.conn, "SHOW WARNINGS", nil,
 		func() { incomplete = incomplete || code == notRolledBack }, &level, &code, &message) != nil {
 		return "It was not committed, but any change to a table without transactions (such as MyISAM) stays."
 	}

@@ -4,38 +4,38 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/catalog"
 )
 
-// catalog reads pg_catalog, since information_schema hides keys from an account
+// catalogReader reads pg_catalog, since information_schema hides keys from an account
 // that has only SELECT.
-type catalog struct{}
+type catalogReader struct{}
 
-func (catalog) Databases(ctx context.Context, q engine.Querier) (list []engine.Database, err error) {
-	var d engine.Database
-	err = engine.Scan(ctx, q, `
+func (catalogReader) Databases(ctx context.Context, q catalog.Querier) (list []catalog.Database, err error) {
+	var d catalog.Database
+	err = catalog.Scan(ctx, q, `
 		SELECT datname, datname = current_database(), datistemplate
 		FROM pg_database WHERE datallowconn AND has_database_privilege(oid, 'CONNECT')`,
 		nil, func() { d.Separate = !d.Current; list = append(list, d) }, &d.Name, &d.Current, &d.System)
 	return list, err
 }
 
-func (catalog) Schemas(ctx context.Context, q engine.Querier, _ string) (list []engine.Schema, err error) {
-	var s engine.Schema
-	err = engine.Scan(ctx, q, `
+func (catalogReader) Schemas(ctx context.Context, q catalog.Querier, _ string) (list []catalog.Schema, err error) {
+	var s catalog.Schema
+	err = catalog.Scan(ctx, q, `
 		SELECT nspname, nspname ~ '^(pg_|information_schema$)'
 		FROM pg_namespace WHERE nspname !~ '^pg_(toast|temp)' AND has_schema_privilege(oid, 'USAGE')`,
 		nil, func() { s.Default = !s.System; list = append(list, s) }, &s.Name, &s.System)
 	return list, err
 }
 
-func (catalog) Tables(ctx context.Context, q engine.Querier, _ string, schemas []string) (list []*engine.Table, err error) {
+func (catalogReader) Tables(ctx context.Context, q catalog.Querier, _ string, schemas []string) (list []*catalog.Table, err error) {
 	names, err := json.Marshal(schemas)
 	if err != nil {
 		return nil, err
 	}
-	var t engine.Table
-	err = engine.Scan(ctx, q, `
+	var t catalog.Table
+	err = catalog.Scan(ctx, q, `
 		SELECT n.nspname, c.relname, c.relispartition
 		FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 		WHERE n.nspname IN (SELECT json_array_elements_text($1::text::json))
@@ -44,7 +44,7 @@ func (catalog) Tables(ctx context.Context, q engine.Querier, _ string, schemas [
 	return list, err
 }
 
-// wanted finds the tables of engine.NamesJSON in $1. Each has its index there as i.
+// wanted finds the tables of catalog.NamesJSON in $1. Each has its index there as i.
 const wanted = `
 	WITH c AS MATERIALIZED (
 		SELECT w.i - 1 AS i, c.oid, c.relkind, c.reltuples
@@ -52,11 +52,11 @@ const wanted = `
 		JOIN pg_class c ON c.relname = (w.name->>1)::name
 			AND c.relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = (w.name->>0)::name))`
 
-func (catalog) Summarize(ctx context.Context, q engine.Querier, _ string, tables []*engine.Table) error {
+func (catalogReader) Summarize(ctx context.Context, q catalog.Querier, _ string, tables []*catalog.Table) error {
 	var i int
-	var t engine.Table
+	var t catalog.Table
 	// Autovacuum never analyses a partitioned table, so its partitions are added up.
-	return engine.Scan(ctx, q, wanted+`
+	return catalog.Scan(ctx, q, wanted+`
 		SELECT i,
 			CASE relkind WHEN 'v' THEN 'view' WHEN 'm' THEN 'materialized view'
 				WHEN 'p' THEN 'partitioned table' WHEN 'f' THEN 'foreign table' ELSE 'table' END,
@@ -67,7 +67,7 @@ func (catalog) Summarize(ctx context.Context, q engine.Querier, _ string, tables
 				WHEN relkind <> 'v' AND reltuples >= 0 THEN reltuples END::bigint,
 			coalesce(obj_description(oid, 'pg_class'), '')
 		FROM c`,
-		[]any{engine.NamesJSON(tables)}, func() {
+		[]any{catalog.NamesJSON(tables)}, func() {
 			tables[i].Type, tables[i].EstimatedRows, tables[i].Comment = t.Type, t.EstimatedRows, t.Comment
 		}, &i, &t.Type, &t.EstimatedRows, &t.Comment)
 }
@@ -110,24 +110,24 @@ const indexesQuery = wanted + `
 	WHERE k.n <= x.indnkeyatts
 	ORDER BY i, name, k.n`
 
-func (catalog) Describe(ctx context.Context, q engine.Querier, _ string, tables []*engine.Table) error {
-	args := []any{engine.NamesJSON(tables)}
+func (catalogReader) Describe(ctx context.Context, q catalog.Querier, _ string, tables []*catalog.Table) error {
+	args := []any{catalog.NamesJSON(tables)}
 	var i int
-	var c engine.Column
-	if err := engine.Scan(ctx, q, columnsQuery, args, func() { tables[i].Columns = append(tables[i].Columns, c) },
+	var c catalog.Column
+	if err := catalog.Scan(ctx, q, columnsQuery, args, func() { tables[i].Columns = append(tables[i].Columns, c) },
 		&i, &c.Name, &c.Type, &c.Nullable, &c.Default, &c.Comment); err != nil {
 		return err
 	}
-	var k engine.KeyColumn
-	if err := engine.Scan(ctx, q, foreignKeysQuery, args, func() { tables[i].AddKeyColumn(k) },
+	var k catalog.KeyColumn
+	if err := catalog.Scan(ctx, q, foreignKeysQuery, args, func() { tables[i].AddKeyColumn(k) },
 		&i, &k.First, &k.Name, &k.Schema, &k.Table, &k.References); err != nil {
 		return err
 	}
-	var x engine.IndexColumn
-	return engine.Scan(ctx, q, indexesQuery, args, func() { tables[i].AddIndexColumn(x) },
+	var x catalog.IndexColumn
+	return catalog.Scan(ctx, q, indexesQuery, args, func() { tables[i].AddIndexColumn(x) },
 		&i, &x.Index, &x.Primary, &x.Unique, &x.Name)
 }
 
-func (catalog) Reference(_ string, t *engine.Table) string {
+func (catalogReader) Reference(_ string, t *catalog.Table) string {
 	return syntax.QuoteName(t.Schema) + "." + syntax.QuoteName(t.Name)
 }

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 func TestOnlyACopyWithTheClientIsRefused(t *testing.T) {
@@ -24,13 +24,13 @@ func TestOnlyACopyWithTheClientIsRefused(t *testing.T) {
 			{"COPY stdin FROM '/dev/null'", ""},
 			{"SELECT stdout FROM stdin", ""},
 		} {
-			envtest.Want(t, envtest.Query(t, db, c.query), c.code)
+			envelopetest.Want(t, envelopetest.Query(t, db, c.query), c.code)
 
 			var document string
 			if err := cell.QueryRowContext(t.Context(), c.query).Scan(&document); err != nil {
 				t.Fatal(err)
 			}
-			envtest.Want(t, document+"\n", c.code)
+			envelopetest.Want(t, document+"\n", c.code)
 		}
 	}, "postgres")
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/dberror"
 )
 
 // codes holds the SQLSTATEs that are PostgreSQL's alone.
@@ -40,7 +40,7 @@ type pqError interface {
 	Get(field byte) string
 }
 
-func diagnose(err error) (engine.Diagnosis, bool) {
+func diagnose(err error) (dberror.Diagnosis, bool) {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return diagnoseServer(e), true
 	}
@@ -50,7 +50,7 @@ func diagnose(err error) (engine.Diagnosis, bool) {
 			Code: e.SQLState(), Message: e.Get('M'), Detail: e.Get('D'), Hint: e.Get('H'), Position: int32(position),
 		}), true
 	}
-	d := engine.Diagnosis{Code: envelope.ConnectionFailed, Message: err.Error()}
+	d := dberror.Diagnosis{Code: envelope.ConnectionFailed, Message: err.Error()}
 	if _, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
 		// The error quotes the string, and cannot be sure to find the password in it.
 		_, reason, _ := strings.Cut(d.Message[max(0, strings.LastIndex(d.Message, "`")):], ": ")
@@ -59,19 +59,21 @@ func diagnose(err error) (engine.Diagnosis, bool) {
 		return d, true
 	}
 	if argumentError.MatchString(d.Message) {
-		d.Code = envelope.InvalidArgument
+		d.Code, d.Guessed = envelope.InvalidArgument, true
 		return d, true
 	}
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	return d, connecting || errors.Is(err, pgconn.ErrConnClosed)
 }
 
-func diagnoseServer(e *pgconn.PgError) engine.Diagnosis {
-	d := engine.Diagnosis{
-		Code:    cmp.Or(codes[e.Code], engine.CodeOfSQLState(e.Code)),
-		Message: e.Message,
-		Missing: engine.Submatch(missingName, e.Message),
-		Hint:    e.Hint,
+func diagnoseServer(e *pgconn.PgError) dberror.Diagnosis {
+	d := dberror.Diagnosis{
+		Code:       cmp.Or(codes[e.Code], dberror.CodeOfSQLState(e.Code)),
+		Message:    e.Message,
+		Missing:    dberror.Submatch(missingName, e.Message),
+		Hint:       e.Hint,
+		SQLState:   e.Code,
+		Constraint: e.ConstraintName,
 	}
 	if d.Code == envelope.Canceled && strings.Contains(e.Message, "timeout") {
 		d.Code = envelope.Timeout
@@ -79,6 +81,6 @@ func diagnoseServer(e *pgconn.PgError) engine.Diagnosis {
 	if e.Position > 0 {
 		d.Message += " (position " + strconv.Itoa(int(e.Position)) + ")"
 	}
-	d.Message = engine.Sentences(d.Message, e.Detail, e.Hint)
+	d.Message = dberror.Sentences(d.Message, e.Detail, e.Hint)
 	return d
 }

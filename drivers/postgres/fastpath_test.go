@@ -15,8 +15,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/rowjson/rowjson"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 // -rapid.seed=0 on the command line draws new values.
@@ -119,7 +119,7 @@ func TestFastPathGivesTheSameBytesAsTheGeneralOne(t *testing.T) {
 			t.Run(typ, rapid.MakeCheck(func(t *rapid.T) {
 				args := []any{literals[typ].Draw(t, "one"), arrayOf(t, typ)}
 				want := documentOf(t, general, query, args...)
-				envtest.Want(t, want, "")
+				envelopetest.Want(t, want, "")
 				for mode, db := range fast {
 					var q rowjson.Querier = db
 					if len(want)%2 == 0 {

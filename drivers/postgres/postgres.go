@@ -30,7 +30,7 @@ func init() {
 		Open:      open,
 		Arm:       arm,
 		Superuser: superuser,
-		Tools:     engine.Tools{Dialect: "PostgreSQL", Aliases: []string{"postgresql"}, Policy: policy, Catalog: catalog{}, Begin: begin},
+		Tools:     engine.Tools{Dialect: "PostgreSQL", Aliases: []string{"postgresql"}, Policy: policy, Catalog: catalogReader{}, Begin: begin},
 	})
 	rowjson.Register("pgx", stdlib.GetDefaultDriver())
 }

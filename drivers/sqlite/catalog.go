@@ -6,28 +6,29 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/dberror"
 )
 
-// catalog treats main and each attached database as the one schema of the same name.
-type catalog struct{}
+// catalogReader treats main and each attached database as the one schema of the same name.
+type catalogReader struct{}
 
-func (catalog) Databases(ctx context.Context, q engine.Querier) (list []engine.Database, err error) {
-	var d engine.Database
-	err = engine.Scan(ctx, q, "SELECT name, name = 'main' FROM pragma_database_list WHERE name <> 'temp'",
+func (catalogReader) Databases(ctx context.Context, q catalog.Querier) (list []catalog.Database, err error) {
+	var d catalog.Database
+	err = catalog.Scan(ctx, q, "SELECT name, name = 'main' FROM pragma_database_list WHERE name <> 'temp'",
 		nil, func() { list = append(list, d) }, &d.Name, &d.Current)
 	return list, err
 }
 
-func (c catalog) Schemas(ctx context.Context, q engine.Querier, database string) ([]engine.Schema, error) {
+func (c catalogReader) Schemas(ctx context.Context, q catalog.Querier, database string) ([]catalog.Schema, error) {
 	databases, err := c.Databases(ctx, q)
-	return engine.DatabasesAsSchemas(databases, database), err
+	return catalog.DatabasesAsSchemas(databases, database), err
 }
 
 // Tables leaves out SQLite's own tables, and those behind a virtual table.
-func (catalog) Tables(ctx context.Context, q engine.Querier, _ string, schemas []string) (list []*engine.Table, err error) {
-	var t engine.Table
-	err = engine.Scan(ctx, q, `
+func (catalogReader) Tables(ctx context.Context, q catalog.Querier, _ string, schemas []string) (list []*catalog.Table, err error) {
+	var t catalog.Table
+	err = catalog.Scan(ctx, q, `
 		SELECT schema, name, iif(type = 'view', 'view', 'table') FROM pragma_table_list
 		WHERE type <> 'shadow' AND name NOT LIKE 'sqlite\_%' ESCAPE '\'`,
 		nil, func() {
@@ -39,14 +40,14 @@ func (catalog) Tables(ctx context.Context, q engine.Querier, _ string, schemas [
 }
 
 // Summarize has only the estimates to add, which exist once ANALYZE has run.
-func (catalog) Summarize(ctx context.Context, q engine.Querier, _ string, tables []*engine.Table) error {
+func (catalogReader) Summarize(ctx context.Context, q catalog.Querier, _ string, tables []*catalog.Table) error {
 	for schema, byName := range bySchema(tables) {
 		var analyzed bool
-		err := engine.Scan(ctx, q, "SELECT count(*) > 0 FROM pragma_table_info('sqlite_stat1', ?)", []any{schema}, func() {}, &analyzed)
+		err := catalog.Scan(ctx, q, "SELECT count(*) > 0 FROM pragma_table_info('sqlite_stat1', ?)", []any{schema}, func() {}, &analyzed)
 		if err == nil && analyzed {
 			var name string
 			var rows sql.Null[int64]
-			err = engine.Scan(ctx, q, "SELECT tbl, max(CAST(stat AS INTEGER)) FROM "+syntax.QuoteName(schema)+".sqlite_stat1 GROUP BY tbl", nil, func() {
+			err = catalog.Scan(ctx, q, "SELECT tbl, max(CAST(stat AS INTEGER)) FROM "+syntax.QuoteName(schema)+".sqlite_stat1 GROUP BY tbl", nil, func() {
 				if t := byName[name]; t != nil {
 					t.EstimatedRows = rows
 				}
@@ -59,7 +60,7 @@ func (catalog) Summarize(ctx context.Context, q engine.Querier, _ string, tables
 	return nil
 }
 
-// wanted has the tables of engine.NamesJSON, each with its index there as i.
+// wanted has the tables of catalog.NamesJSON, each with its index there as i.
 const wanted = "WITH w AS (SELECT key AS i, value->>0 AS schema, value->>1 AS name FROM json_each(?)) "
 
 // A lone INTEGER PRIMARY KEY is the rowid, and never NULL; any other key may be.
@@ -85,16 +86,16 @@ const indexesQuery = wanted + `
 	FROM w, pragma_index_list(w.name, w.schema) x, pragma_index_info(x.name, w.schema) c WHERE x.origin <> 'pk'
 	ORDER BY 1, 2, 6`
 
-func (catalog) Describe(ctx context.Context, q engine.Querier, _ string, tables []*engine.Table) error {
+func (catalogReader) Describe(ctx context.Context, q catalog.Querier, _ string, tables []*catalog.Table) error {
 	written, err := definitions(ctx, q, tables)
 	if err != nil {
 		return err
 	}
-	args := []any{engine.NamesJSON(tables)}
+	args := []any{catalog.NamesJSON(tables)}
 	var i int
-	var c engine.Column
+	var c catalog.Column
 	var generated bool
-	if err := engine.Scan(ctx, q, columnsQuery, args, func() {
+	if err := catalog.Scan(ctx, q, columnsQuery, args, func() {
 		t := tables[i]
 		if generated {
 			c.Default = "GENERATED ALWAYS AS " + generation(written[object{t.Schema, t.Name}], len(t.Columns))
@@ -103,15 +104,15 @@ func (catalog) Describe(ctx context.Context, q engine.Querier, _ string, tables 
 	}, &i, &c.Name, &c.Type, &c.Nullable, &c.Default, &generated); err != nil {
 		return blameView(ctx, q, tables, err)
 	}
-	var k engine.KeyColumn
-	if err := engine.Scan(ctx, q, foreignKeysQuery, args, func() { tables[i].AddKeyColumn(k) },
+	var k catalog.KeyColumn
+	if err := catalog.Scan(ctx, q, foreignKeysQuery, args, func() { tables[i].AddKeyColumn(k) },
 		&i, &k.First, &k.Name, &k.Schema, &k.Table, &k.References); err != nil {
 		return err
 	}
-	var x engine.IndexColumn
+	var x catalog.IndexColumn
 	var column sql.NullString
 	var position int
-	return engine.Scan(ctx, q, indexesQuery, args, func() {
+	return catalog.Scan(ctx, q, indexesQuery, args, func() {
 		if x.Name = column.String; !column.Valid {
 			x.Name = listItem(written[object{tables[i].Schema, x.Index}], position)
 		}
@@ -119,16 +120,16 @@ func (catalog) Describe(ctx context.Context, q engine.Querier, _ string, tables 
 	}, &i, &x.Index, &x.Primary, &x.Unique, &column, &position)
 }
 
-func (catalog) Reference(_ string, t *engine.Table) string {
+func (catalogReader) Reference(_ string, t *catalog.Table) string {
 	return syntax.QuoteName(t.Schema) + "." + syntax.QuoteName(t.Name)
 }
 
 // blameView names the view whose own table is gone, which err does not.
-func blameView(ctx context.Context, q engine.Querier, tables []*engine.Table, err error) error {
-	failure := engine.Failure(ctx, err)
+func blameView(ctx context.Context, q catalog.Querier, tables []*catalog.Table, err error) error {
+	failure := dberror.Failure(ctx, err)
 	for _, t := range tables {
 		if t.Type == "view" && ctx.Err() == nil &&
-			engine.Scan(ctx, q, "SELECT count(*) FROM pragma_table_info(?, ?)", []any{t.Name, t.Schema}, func() {}, new(int)) != nil {
+			catalog.Scan(ctx, q, "SELECT count(*) FROM pragma_table_info(?, ?)", []any{t.Name, t.Schema}, func() {}, new(int)) != nil {
 			failure.Summary = fmt.Sprintf("the view %q no longer works: %s", t.Name, failure.Summary)
 			break
 		}
@@ -136,11 +137,11 @@ func blameView(ctx context.Context, q engine.Querier, tables []*engine.Table, er
 	return failure
 }
 
-func bySchema(tables []*engine.Table) map[string]map[string]*engine.Table {
-	schemas := map[string]map[string]*engine.Table{}
+func bySchema(tables []*catalog.Table) map[string]map[string]*catalog.Table {
+	schemas := map[string]map[string]*catalog.Table{}
 	for _, t := range tables {
 		if schemas[t.Schema] == nil {
-			schemas[t.Schema] = map[string]*engine.Table{}
+			schemas[t.Schema] = map[string]*catalog.Table{}
 		}
 		schemas[t.Schema][t.Name] = t
 	}

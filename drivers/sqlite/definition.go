@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/catalog"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
@@ -14,13 +14,13 @@ import (
 type object struct{ schema, name string }
 
 // definitions returns the CREATE statements of tables and of their indexes.
-func definitions(ctx context.Context, q engine.Querier, tables []*engine.Table) (map[object]string, error) {
+func definitions(ctx context.Context, q catalog.Querier, tables []*catalog.Table) (map[object]string, error) {
 	written := map[object]string{}
 	for schema := range bySchema(tables) {
 		var name, text string
-		if err := engine.Scan(ctx, q, wanted+"SELECT name, sql FROM "+syntax.QuoteName(schema)+`.sqlite_master
+		if err := catalog.Scan(ctx, q, wanted+"SELECT name, sql FROM "+syntax.QuoteName(schema)+`.sqlite_master
 			WHERE type IN ('table', 'index') AND sql IS NOT NULL AND tbl_name IN (SELECT name FROM w)`,
-			[]any{engine.NamesJSON(tables)}, func() { written[object{schema, name}] = text }, &name, &text); err != nil {
+			[]any{catalog.NamesJSON(tables)}, func() { written[object{schema, name}] = text }, &name, &text); err != nil {
 			return nil, err
 		}
 	}

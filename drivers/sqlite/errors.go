@@ -10,7 +10,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/dberror"
 )
 
 var codes = map[int]envelope.Code{
@@ -48,16 +48,16 @@ var (
 	argumentError = regexp.MustCompile(`^(missing (named )?argument|not enough args to execute query)`)
 )
 
-func diagnose(err error) (engine.Diagnosis, bool) {
+func diagnose(err error) (dberror.Diagnosis, bool) {
 	code, message, ok := resultCode(err)
 	if !ok {
-		return engine.Diagnosis{Code: envelope.InvalidArgument, Message: err.Error()}, argumentError.MatchString(err.Error())
+		return dberror.Diagnosis{Code: envelope.InvalidArgument, Message: err.Error(), Guessed: true}, argumentError.MatchString(err.Error())
 	}
 	const primary = 0xff
-	d := engine.Diagnosis{Code: cmp.Or(codes[code&primary], envelope.SQLError), Message: message}
+	d := dberror.Diagnosis{Code: cmp.Or(codes[code&primary], envelope.SQLError), Message: message}
 	for _, m := range messages {
 		if d.Code == envelope.SQLError && m.pattern.MatchString(message) {
-			d.Code, d.Missing = m.code, engine.Submatch(m.pattern, message)
+			d.Code, d.Missing = m.code, dberror.Submatch(m.pattern, message)
 		}
 	}
 	return d, true
@@ -65,7 +65,7 @@ func diagnose(err error) (engine.Diagnosis, bool) {
 
 func resultCode(err error) (code int, message string, ok bool) {
 	if e, ok := errors.AsType[*sqlite.Error](err); ok {
-		return e.Code(), cmp.Or(engine.Submatch(decorated, e.Error()), e.Error()), true
+		return e.Code(), cmp.Or(dberror.Submatch(decorated, e.Error()), e.Error()), true
 	}
 	// mattn's error has an exported field and no method; importing it would need cgo.
 	for ; err != nil; err = errors.Unwrap(err) {

@@ -39,7 +39,7 @@ func init() {
 		Diagnose: diagnose,
 		Open:     open,
 		Correct:  correct,
-		Tools:    engine.Tools{Dialect: "SQLite", Aliases: []string{"sqlite3"}, Policy: policy, Catalog: catalog{}, Begin: begin},
+		Tools:    engine.Tools{Dialect: "SQLite", Aliases: []string{"sqlite3"}, Policy: policy, Catalog: catalogReader{}, Begin: begin},
 	})
 	// A new sqlite.Driver would lack the functions that applications register.
 	connector, err := sqlite.NewConnector("")

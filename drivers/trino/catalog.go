@@ -6,31 +6,32 @@ import (
 	"strings"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
-// catalog treats each of Trino's catalogs as a database. Names are quoted and
+// catalogReader treats each of Trino's catalogs as a database. Names are quoted and
 // not bound, since the client sends a statement with arguments in an HTTP
 // header, which holds only a few KiB.
-type catalog struct{}
+type catalogReader struct{}
 
-func (catalog) Databases(ctx context.Context, q engine.Querier) ([]engine.Database, error) {
+func (catalogReader) Databases(ctx context.Context, q catalog.Querier) ([]catalog.Database, error) {
 	own, _, err := current(ctx, q)
 	if err != nil {
 		return nil, err
 	}
-	var list []engine.Database
+	var list []catalog.Database
 	var name string
-	err = engine.Scan(ctx, q, "SHOW CATALOGS", nil, func() {
-		list = append(list, engine.Database{Name: name, Current: name == own, System: name == "system"})
+	err = catalog.Scan(ctx, q, "SHOW CATALOGS", nil, func() {
+		list = append(list, catalog.Database{Name: name, Current: name == own, System: name == "system"})
 	}, &name)
 	return list, err
 }
 
 // Schemas has a call search the connection's own schema if it has one there,
 // and else all that are not Trino's.
-func (c catalog) Schemas(ctx context.Context, q engine.Querier, database string) ([]engine.Schema, error) {
+func (c catalogReader) Schemas(ctx context.Context, q catalog.Querier, database string) ([]catalog.Schema, error) {
 	ownCatalog, ownSchema, err := current(ctx, q)
 	if err != nil {
 		return nil, err
@@ -40,18 +41,18 @@ func (c catalog) Schemas(ctx context.Context, q engine.Querier, database string)
 	}
 	var names []string
 	var name string
-	err = engine.Scan(ctx, q, "SELECT schema_name FROM "+prefix(database)+"information_schema.schemata", nil,
+	err = catalog.Scan(ctx, q, "SELECT schema_name FROM "+prefix(database)+"information_schema.schemata", nil,
 		func() { names = append(names, name) }, &name)
 	onlyOwn := (database == "" || database == ownCatalog) && slices.Contains(names, ownSchema)
-	list := make([]engine.Schema, len(names))
+	list := make([]catalog.Schema, len(names))
 	for i, name := range names {
 		system := name == "information_schema"
-		list[i] = engine.Schema{Name: name, System: system, Default: onlyOwn && name == ownSchema || !onlyOwn && !system}
+		list[i] = catalog.Schema{Name: name, System: system, Default: onlyOwn && name == ownSchema || !onlyOwn && !system}
 	}
 	return list, err
 }
 
-func (c catalog) noDatabase(ctx context.Context, q engine.Querier) error {
+func (c catalogReader) noDatabase(ctx context.Context, q catalog.Querier) error {
 	databases, err := c.Databases(ctx, q)
 	if err != nil {
 		return err
@@ -60,19 +61,19 @@ func (c catalog) noDatabase(ctx context.Context, q engine.Querier) error {
 	for _, d := range databases {
 		names = append(names, sqltext.Quote(d.Name, `"`))
 	}
-	return engine.NewFailure(envelope.InvalidArgument,
+	return dberror.New(envelope.InvalidArgument,
 		`"database" is required, as the connection has no catalog of its own. It is one of `+strings.Join(names, ", ")+".", nil)
 }
 
-func (catalog) Tables(ctx context.Context, q engine.Querier, database string, schemas []string) (list []*engine.Table, err error) {
+func (catalogReader) Tables(ctx context.Context, q catalog.Querier, database string, schemas []string) (list []*catalog.Table, err error) {
 	var name tableName
-	err = engine.Scan(ctx, q, "SELECT table_schema, table_name FROM "+prefix(database)+"information_schema.tables WHERE table_schema IN "+inList(schemas),
-		nil, func() { list = append(list, &engine.Table{Schema: name.schema, Name: name.table}) }, &name.schema, &name.table)
+	err = catalog.Scan(ctx, q, "SELECT table_schema, table_name FROM "+prefix(database)+"information_schema.tables WHERE table_schema IN "+inList(schemas),
+		nil, func() { list = append(list, &catalog.Table{Schema: name.schema, Name: name.table}) }, &name.schema, &name.table)
 	return list, err
 }
 
 // Summarize gives no estimate of the rows: that takes a SHOW STATS for each table.
-func (catalog) Summarize(ctx context.Context, q engine.Querier, database string, tables []*engine.Table) error {
+func (catalogReader) Summarize(ctx context.Context, q catalog.Querier, database string, tables []*catalog.Table) error {
 	inCatalog := " WHERE catalog_name = current_catalog"
 	if database != "" {
 		inCatalog = " WHERE catalog_name = " + sqltext.Quote(database, "'")
@@ -82,7 +83,7 @@ func (catalog) Summarize(ctx context.Context, q engine.Querier, database string,
 		SELECT table_schema, table_name, 'view' AS kind, '' AS comment FROM `+prefix(database)+`information_schema.tables WHERE table_type = 'VIEW'
 		UNION ALL SELECT schema_name, name, 'materialized view', '' FROM system.metadata.materialized_views`+inCatalog+`
 		UNION ALL SELECT schema_name, table_name, '', coalesce(comment, '') FROM system.metadata.table_comments`+inCatalog+`)`, "kind DESC",
-		func(t *engine.Table) {
+		func(t *catalog.Table) {
 			if kind == "" {
 				t.Comment = comment
 			} else {
@@ -92,21 +93,21 @@ func (catalog) Summarize(ctx context.Context, q engine.Querier, database string,
 }
 
 // Describe gives columns alone, as Trino has no keys or indexes.
-func (catalog) Describe(ctx context.Context, q engine.Querier, database string, tables []*engine.Table) error {
-	var c engine.Column
+func (catalogReader) Describe(ctx context.Context, q catalog.Querier, database string, tables []*catalog.Table) error {
+	var c catalog.Column
 	return scanTables(ctx, q, tables, `column_name, data_type, is_nullable = 'YES', coalesce(column_default, ''), coalesce(comment, '')
 		FROM `+prefix(database)+"information_schema.columns", "ordinal_position",
-		func(t *engine.Table) { t.Columns = append(t.Columns, c) }, &c.Name, &c.Type, &c.Nullable, &c.Default, &c.Comment)
+		func(t *catalog.Table) { t.Columns = append(t.Columns, c) }, &c.Name, &c.Type, &c.Nullable, &c.Default, &c.Comment)
 }
 
-func (catalog) Reference(database string, t *engine.Table) string {
+func (catalogReader) Reference(database string, t *catalog.Table) string {
 	return prefix(database) + sqltext.Quote(t.Schema, `"`) + "." + sqltext.Quote(t.Name, `"`)
 }
 
 // current returns the connection's catalog and schema, or "" for one it lacks.
-func current(ctx context.Context, q engine.Querier) (catalog, schema string, err error) {
-	err = engine.Scan(ctx, q, "SELECT lower(coalesce(current_catalog, '')), lower(coalesce(current_schema, ''))", nil, func() {}, &catalog, &schema)
-	return catalog, schema, err
+func current(ctx context.Context, q catalog.Querier) (ownCatalog, ownSchema string, err error) {
+	err = catalog.Scan(ctx, q, "SELECT lower(coalesce(current_catalog, '')), lower(coalesce(current_schema, ''))", nil, func() {}, &ownCatalog, &ownSchema)
+	return ownCatalog, ownSchema, err
 }
 
 func prefix(database string) string {
@@ -120,8 +121,8 @@ type tableName struct{ schema, table string }
 
 // scanTables runs a query, given its text from the third column to the end of
 // its FROM clause, and calls row for each row about one of tables.
-func scanTables(ctx context.Context, q engine.Querier, tables []*engine.Table, text, order string, row func(*engine.Table), dest ...any) error {
-	byName := make(map[tableName]*engine.Table, len(tables))
+func scanTables(ctx context.Context, q catalog.Querier, tables []*catalog.Table, text, order string, row func(*catalog.Table), dest ...any) error {
+	byName := make(map[tableName]*catalog.Table, len(tables))
 	var schemas, names []string
 	for _, t := range tables {
 		byName[tableName{t.Schema, t.Name}] = t
@@ -130,7 +131,7 @@ func scanTables(ctx context.Context, q engine.Querier, tables []*engine.Table, t
 	query := "SELECT table_schema, table_name, " + text +
 		" WHERE table_schema IN " + inList(schemas) + " AND table_name IN " + inList(names) + " ORDER BY " + order
 	var name tableName
-	return engine.Scan(ctx, q, query, nil, func() {
+	return catalog.Scan(ctx, q, query, nil, func() {
 		if t := byName[name]; t != nil {
 			row(t)
 		}

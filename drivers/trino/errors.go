@@ -11,7 +11,7 @@ import (
 	"github.com/trinodb/trino-go-client/trino"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/dberror"
 )
 
 // errorNames lists Trino's errors by name, as it sends no SQLSTATE.
@@ -49,7 +49,7 @@ var (
 	missingName = regexp.MustCompile(`(?:Table|Column) '(.+)' (?:does not exist|cannot be resolved)|does not exist in target table: (.+)`)
 )
 
-func diagnose(err error) (engine.Diagnosis, bool) {
+func diagnose(err error) (dberror.Diagnosis, bool) {
 	if e, ok := errors.AsType[*trino.ErrTrino](err); ok {
 		return diagnoseServer(e), true
 	}
@@ -57,29 +57,29 @@ func diagnose(err error) (engine.Diagnosis, bool) {
 		return diagnoseHTTP(e), true
 	}
 	if e, ok := errors.AsType[trino.UnsupportedArgError](err); ok {
-		return engine.Diagnosis{Code: envelope.InvalidArgument, Message: e.Error()}, true
+		return dberror.Diagnosis{Code: envelope.InvalidArgument, Message: e.Error()}, true
 	}
-	return engine.Diagnosis{Code: envelope.Canceled, Message: err.Error()}, errors.Is(err, trino.ErrQueryCancelled)
+	return dberror.Diagnosis{Code: envelope.Canceled, Message: err.Error()}, errors.Is(err, trino.ErrQueryCancelled)
 }
 
-func diagnoseServer(e *trino.ErrTrino) engine.Diagnosis {
-	d := engine.Diagnosis{
+func diagnoseServer(e *trino.ErrTrino) dberror.Diagnosis {
+	d := dberror.Diagnosis{
 		Code:    cmp.Or(codes[e.ErrorName], envelope.SQLError),
 		Message: cmp.Or(e.Message, e.ErrorName),
-		Missing: engine.Submatch(missingName, e.Message),
+		Missing: dberror.Submatch(missingName, e.Message),
 	}
 	if at := e.ErrorLocation; at.LineNumber > 0 && !position.MatchString(d.Message) {
 		d.Message = fmt.Sprintf("line %d:%d: %s", at.LineNumber, at.ColumnNumber, d.Message)
 	}
 	if e.ErrorName == "MISSING_SCHEMA_NAME" || e.ErrorName == "MISSING_CATALOG_NAME" {
-		d.Message = engine.Sentences(d.Message, "Write the name as catalog.schema.table.")
+		d.Message = dberror.Sentences(d.Message, "Write the name as catalog.schema.table.")
 	}
 	return d
 }
 
 // diagnoseHTTP takes a request that got no answer from Trino's SQL engine.
-func diagnoseHTTP(e *trino.ErrQueryFailed) engine.Diagnosis {
-	d := engine.Diagnosis{Code: envelope.ConnectionFailed, Message: strings.TrimSpace(fmt.Sprint(e.Reason))}
+func diagnoseHTTP(e *trino.ErrQueryFailed) dberror.Diagnosis {
+	d := dberror.Diagnosis{Code: envelope.ConnectionFailed, Message: strings.TrimSpace(fmt.Sprint(e.Reason))}
 	if e.StatusCode != 0 {
 		d.Message = fmt.Sprintf("HTTP %d: %.500s", e.StatusCode, d.Message)
 	}

@@ -11,8 +11,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/tools"
 )
 
@@ -38,14 +38,14 @@ func eachDatabase(t *testing.T, fn func(*testing.T, *dbtest.Database)) {
 
 func wantRows(t *testing.T, document, want string) {
 	t.Helper()
-	if got := envtest.Rows(envtest.Want(t, document, "").Data[0]); got != want {
+	if got := envelopetest.Rows(envelopetest.Want(t, document, "").Data[0]); got != want {
 		t.Errorf("rows:\n got %s\nwant %s", got, want)
 	}
 }
 
 func wantFailure(t *testing.T, document string, code envelope.Code, summary string) {
 	t.Helper()
-	if e := envtest.Decode(t, document); e.ErrorCode != code || e.Summary != summary {
+	if e := envelopetest.Decode(t, document); e.ErrorCode != code || e.Summary != summary {
 		t.Errorf("failure:\n got %s: %s\nwant %s: %s", e.ErrorCode, e.Summary, code, summary)
 	}
 }

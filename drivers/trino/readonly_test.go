@@ -5,10 +5,11 @@ import (
 	"testing"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/engine"
-	"github.com/rowjson/rowjson/internal/envtest"
 	"github.com/rowjson/rowjson/internal/guard"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 func parse(t *testing.T, query string) guard.Statement {
@@ -95,7 +96,7 @@ func TestEngineHoldsWithoutTheGuard(t *testing.T) {
 			s := beginOn(t, db, false)
 			var got envelope.Code
 			if _, err := s.ExecContext(t.Context(), c.sql); err != nil {
-				got = engine.Failure(t.Context(), err).Code
+				got = dberror.Failure(t.Context(), err).Code
 			}
 			if s.End(t.Context(), engine.Ending{}); got != c.code {
 				t.Errorf("%s: %q, want %q", c.sql, got, c.code)
@@ -104,8 +105,8 @@ func TestEngineHoldsWithoutTheGuard(t *testing.T) {
 		if open := db.Stats().OpenConnections; open != 1 {
 			t.Errorf("%d connections are open, want the one", open)
 		}
-		wantRows(t, envtest.Query(t, db, "SELECT id, current_catalog, current_timezone() FROM t"), `[[1,"memory","America/Sao_Paulo"]]`)
-		wantFailure(t, envtest.Query(t, db, "EXECUTE p"), envelope.SQLError, "Prepared statement not found: p")
-		wantRows(t, envtest.Query(t, db, "INSERT INTO t VALUES 2"), `[[1]]`)
+		wantRows(t, envelopetest.Query(t, db, "SELECT id, current_catalog, current_timezone() FROM t"), `[[1,"memory","America/Sao_Paulo"]]`)
+		wantFailure(t, envelopetest.Query(t, db, "EXECUTE p"), envelope.SQLError, "Prepared statement not found: p")
+		wantRows(t, envelopetest.Query(t, db, "INSERT INTO t VALUES 2"), `[[1]]`)
 	})
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/tools"
 )
 
@@ -70,10 +70,10 @@ func TestStoppedQueryIsCanceledOnTheCluster(t *testing.T) {
 			wantCode(t, rowjson.Query(ctx, canceling, db, query), envelope.Canceled)
 		}},
 		{"tool's limit", stall, func(t *testing.T, db *sql.DB, query string) {
-			envtest.Want(t, agent(t, db, tools.Options{MaxRows: 3})("run_query", query+";"), envelope.ResultTooLarge)
+			envelopetest.Want(t, agent(t, db, tools.Options{MaxRows: 3})("run_query", query+";"), envelope.ResultTooLarge)
 		}},
 		{"tool's timeout", silent, func(t *testing.T, db *sql.DB, query string) {
-			envtest.Want(t, agent(t, db, tools.Options{Timeout: 2 * time.Second})("run_query", query), envelope.Timeout)
+			envelopetest.Want(t, agent(t, db, tools.Options{Timeout: 2 * time.Second})("run_query", query), envelope.Timeout)
 		}},
 	}
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
@@ -85,7 +85,7 @@ func TestStoppedQueryIsCanceledOnTheCluster(t *testing.T) {
 					db.SetMaxOpenConns(1)
 					way.stop(t, db, way.query)
 					// No waiting: a command may exit as soon as the call returns.
-					wantRows(t, envtest.Query(t, db, "SELECT state, error_code FROM system.runtime.queries WHERE source = ? AND query = ?", source, way.query),
+					wantRows(t, envelopetest.Query(t, db, "SELECT state, error_code FROM system.runtime.queries WHERE source = ? AND query = ?", source, way.query),
 						`[["FAILED","USER_CANCELED"]]`)
 				})
 			}

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
 	"github.com/rowjson/rowjson/internal/engine"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/tools"
 )
 
@@ -25,7 +25,7 @@ func converse(t *testing.T, d *dbtest.Database, db *sql.DB, exchanges []exchange
 	call := agent(t, db, tools.Options{})
 	for _, x := range exchanges {
 		document := strings.ReplaceAll(call(x.tool, strings.ReplaceAll(x.input, "SCHEMA", d.Database)), d.Database, "SCHEMA")
-		e := envtest.Decode(t, document)
+		e := envelopetest.Decode(t, document)
 		got := string(e.ErrorCode) + " " + e.Summary
 		if e.Success {
 			_, got, _ = strings.Cut(strings.TrimSuffix(document, `],"errorCode":null}`), `"data":[`)
@@ -75,8 +75,8 @@ func TestDescribingMoreTablesTakesNoMoreQueries(t *testing.T) {
 		count := func(tables string) string {
 			source := rand.Text()
 			db := d.Open(t, "trino", "source="+source)
-			envtest.Want(t, agent(t, db, tools.Options{})("get_tables_schema", `{"database":"tpch","schema":"tiny","tables":[`+tables+`]}`), "")
-			return envtest.Rows(envtest.Want(t, envtest.Query(t, db, "SELECT count(*) FROM system.runtime.queries WHERE source = ?", source), "").Data[0])
+			envelopetest.Want(t, agent(t, db, tools.Options{})("get_tables_schema", `{"database":"tpch","schema":"tiny","tables":[`+tables+`]}`), "")
+			return envelopetest.Rows(envelopetest.Want(t, envelopetest.Query(t, db, "SELECT count(*) FROM system.runtime.queries WHERE source = ?", source), "").Data[0])
 		}
 		if one, many := count(`"part"`), count(`"part","region","nation","orders","customer"`); one != many || one == "[[0]]" {
 			t.Errorf("%s queries for one table, and %s for five", one, many)
@@ -111,7 +111,7 @@ func TestWriteThatFinishesAsItsCallEndsIsReportedAsCommitted(t *testing.T) {
 		if got, want := s.End(t.Context(), engine.Ending{Statement: parse(t, write), Stopped: true}), "The write itself finished and was committed. Do not run it again."; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
-		wantRows(t, envtest.Query(t, db, "SELECT * FROM t"), `[[1]]`)
+		wantRows(t, envelopetest.Query(t, db, "SELECT * FROM t"), `[[1]]`)
 	})
 }
 
@@ -130,17 +130,17 @@ func TestErrorsHaveTheirCodes(t *testing.T) {
 			{"SELECT CAST('a' AS int)", envelope.DataError, "Cannot cast 'a' to INT"},
 			{"SELECT 1 + 'a'", envelope.SQLError, "line 1:10: Cannot apply operator: integer + varchar(1)"},
 		} {
-			wantFailure(t, envtest.Query(t, db, c.sql), c.code, c.summary)
+			wantFailure(t, envelopetest.Query(t, db, c.sql), c.code, c.summary)
 		}
-		wantFailure(t, envtest.Query(t, db, "SELECT ?", []uint8{1}, 2), envelope.InvalidArgument, "line 1:1: Incorrect number of parameters: expected 1 but found 2")
-		wantFailure(t, envtest.Query(t, db, "SELECT ?", []time.Month{1}), envelope.InvalidArgument, "trino: unsupported arg type: time.Month")
-		envtest.Want(t, envtest.Query(t, d.As("", "").Open(t, "trino+json"), "SELECT 1"), envelope.AuthenticationFailed)
-		envtest.Want(t, envtest.Query(t, d.Open(t, "trino", "session_properties=query_max_run_time:1ms"), silent), envelope.Timeout)
+		wantFailure(t, envelopetest.Query(t, db, "SELECT ?", []uint8{1}, 2), envelope.InvalidArgument, "line 1:1: Incorrect number of parameters: expected 1 but found 2")
+		wantFailure(t, envelopetest.Query(t, db, "SELECT ?", []time.Month{1}), envelope.InvalidArgument, "trino: unsupported arg type: time.Month")
+		envelopetest.Want(t, envelopetest.Query(t, d.As("", "").Open(t, "trino+json"), "SELECT 1"), envelope.AuthenticationFailed)
+		envelopetest.Want(t, envelopetest.Query(t, d.Open(t, "trino", "session_properties=query_max_run_time:1ms"), silent), envelope.Timeout)
 
 		overTLS := *d // which this server does not speak
 		overTLS.DSN = fmt.Sprint("https", strings.TrimPrefix(d.As("ada", "s3cret").DSN, "http"))
-		document := envtest.Query(t, overTLS.Open(t, "trino+json"), "SELECT 1")
-		if envtest.Want(t, document, envelope.ConnectionFailed); strings.Contains(document, "s3cret") {
+		document := envelopetest.Query(t, overTLS.Open(t, "trino+json"), "SELECT 1")
+		if envelopetest.Want(t, document, envelope.ConnectionFailed); strings.Contains(document, "s3cret") {
 			t.Errorf("the password is in %s", document)
 		}
 	})

@@ -31,7 +31,7 @@ func init() {
 		Rule:     rule,
 		Diagnose: diagnose,
 		Stop:     stop,
-		Tools:    engine.Tools{Dialect: "Trino", Policy: policy, Catalog: catalog{}, Begin: begin},
+		Tools:    engine.Tools{Dialect: "Trino", Policy: policy, Catalog: catalogReader{}, Begin: begin},
 	})
 	rowjson.Register("trino", &trino.Driver{})
 }

@@ -13,8 +13,8 @@ import (
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/tools"
 )
 
@@ -99,14 +99,14 @@ func TestValuesAreTheSameOnEveryPath(t *testing.T) {
 			t.Fatal(err)
 		}
 		for path, document := range map[string]string{
-			"bare":     envtest.Query(t, bare, query),
-			"wrapped":  envtest.Query(t, wrapped, query),
-			"prepared": envtest.Query(t, wrapped, query+" WHERE ?", true),
+			"bare":     envelopetest.Query(t, bare, query),
+			"wrapped":  envelopetest.Query(t, wrapped, query),
+			"prepared": envelopetest.Query(t, wrapped, query+" WHERE ?", true),
 			"captured": captured(t, wrapped, query),
 			"cell":     cell,
 			"tool":     agent(t, bare, tools.Options{})("run_query", sqlInput(query)),
 		} {
-			for i, got := range envtest.Want(t, document, "").Data[0].Rows[0] {
+			for i, got := range envelopetest.Want(t, document, "").Data[0].Rows[0] {
 				if string(got) != values[i].want {
 					t.Errorf("%s: %s = %s, want %s", path, values[i].sql, got, values[i].want)
 				}
@@ -135,13 +135,13 @@ func TestWhatTheClientLoses(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		db, utc := d.Open(t, "trino+json"), d.Open(t, "trino+json", "timezone=UTC")
 		const skipped = "SELECT TIMESTAMP '2018-11-04 00:30:00'"
-		wantRows(t, envtest.Query(t, db, skipped), `[["2018-11-03T23:30:00"]]`)
-		wantRows(t, envtest.Query(t, utc, skipped), `[["2018-11-04T00:30:00"]]`)
-		wantRows(t, envtest.Query(t, db, "SELECT TIMESTAMP '2024-01-01 00:00:00.123456789999'"), `[["2024-01-01T00:00:00.123456789"]]`)
-		wantRows(t, envtest.Query(t, db, "SELECT t AT TIME ZONE 'America/New_York', t AT TIME ZONE 'UTC' FROM (VALUES TIMESTAMP '2020-11-01 06:30:00 UTC') v(t)"),
+		wantRows(t, envelopetest.Query(t, db, skipped), `[["2018-11-03T23:30:00"]]`)
+		wantRows(t, envelopetest.Query(t, utc, skipped), `[["2018-11-04T00:30:00"]]`)
+		wantRows(t, envelopetest.Query(t, db, "SELECT TIMESTAMP '2024-01-01 00:00:00.123456789999'"), `[["2024-01-01T00:00:00.123456789"]]`)
+		wantRows(t, envelopetest.Query(t, db, "SELECT t AT TIME ZONE 'America/New_York', t AT TIME ZONE 'UTC' FROM (VALUES TIMESTAMP '2020-11-01 06:30:00 UTC') v(t)"),
 			`[["2020-11-01T05:30:00Z","2020-11-01T06:30:00Z"]]`)
 		for _, edge := range []string{"DATE '-0043-03-15'", "TIMESTAMP '12345-01-01 00:00:00'"} {
-			envtest.Want(t, envtest.Query(t, db, "SELECT "+edge), envelope.SQLError)
+			envelopetest.Want(t, envelopetest.Query(t, db, "SELECT "+edge), envelope.SQLError)
 		}
 	})
 }
@@ -154,8 +154,8 @@ func TestArgumentsOfTheClientsOwnTypes(t *testing.T) {
 	}
 	const want = `[["1.50","2024-03-05","0 01:30:00.000",[1,2],{"k":"it's"},"ada"]]`
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
-		wantRows(t, envtest.Query(t, d.Open(t, "trino"), query, args...), want)
-		wantRows(t, envtest.Query(t, d.Open(t, "trino+json"), query, args...), want)
+		wantRows(t, envelopetest.Query(t, d.Open(t, "trino"), query, args...), want)
+		wantRows(t, envelopetest.Query(t, d.Open(t, "trino+json"), query, args...), want)
 		var cell string
 		if err := d.Open(t, "trino+envelope").QueryRow(query, args...).Scan(&cell); err != nil {
 			t.Fatal(err)
@@ -169,7 +169,7 @@ func TestStatementsAndEmptyResults(t *testing.T) {
 		db := d.Open(t, "trino+json")
 		var out bytes.Buffer
 		_ = rowjson.Exec(t.Context(), &out, db, "CREATE TABLE t AS SELECT * FROM (VALUES 1, 2) v(id)")
-		fmt.Fprint(&out, envtest.Query(t, db, "SELECT * FROM t WHERE id > 2"))
+		fmt.Fprint(&out, envelopetest.Query(t, db, "SELECT * FROM t WHERE id > 2"))
 		const want = `{"success":true,"tool":"execute_sql","summary":"2 rows affected","data":[{"columns":[],"rows":[],"rowsAffected":2}],"errorCode":null}
 {"success":true,"tool":"run_query","summary":"0 rows","data":[{"columns":["id"],"rows":[]}],"errorCode":null}
 `

@@ -6,8 +6,8 @@ import (
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/examples/internal/casetest"
-	"github.com/rowjson/rowjson/internal/cases"
-	"github.com/rowjson/rowjson/internal/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/cases"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 )
 
 // lostOnLibPQ are the cases with types that only drivers/postgres knows.

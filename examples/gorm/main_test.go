@@ -16,8 +16,8 @@ import (
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 func TestGormIsCaptured(t *testing.T) {
@@ -28,14 +28,14 @@ func TestGormIsCaptured(t *testing.T) {
 			var out strings.Builder
 			err := run(t.Context(), &out, s.Driver, d.DSN)
 			migration, work, _ := strings.Cut(out.String(), "\n")
-			if len(envtest.Want(t, migration, "").Data) < 4 {
+			if len(envelopetest.Want(t, migration, "").Data) < 4 {
 				t.Errorf("AutoMigrate's own queries are missing: %s", migration)
 			}
-			data := envtest.Want(t, work, code).Data
+			data := envelopetest.Want(t, work, code).Data
 			if (err == nil) != (code == "") {
 				t.Errorf("run returned %v", err)
 			}
-			if code == "" && (len(data) != 4 || envtest.Rows(data[2])+envtest.Rows(data[3]) != `[[1,"Austen"]][[1,1,"Emma"]]`) {
+			if code == "" && (len(data) != 4 || envelopetest.Rows(data[2])+envelopetest.Rows(data[3]) != `[[1,"Austen"]][[1,1,"Emma"]]`) {
 				t.Errorf("want two inserts and two queries: %s", work)
 			}
 		}

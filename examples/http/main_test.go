@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 func TestHandlerStreamsAndStopsWhenItsClientLeaves(t *testing.T) {
@@ -38,9 +38,9 @@ func TestHandlerStreamsAndStopsWhenItsClientLeaves(t *testing.T) {
 		d.AwaitIdle(t)
 		dbtest.Eventually(t, "the connection is released", func() bool { return db.Stats().InUse == 0 })
 
-		if rows := envtest.Want(t, get("50000", 1<<20, d.AwaitIdle), "").Data[0].Rows; len(rows) != 50000 {
+		if rows := envelopetest.Want(t, get("50000", 1<<20, d.AwaitIdle), "").Data[0].Rows; len(rows) != 50000 {
 			t.Errorf("got %d rows", len(rows))
 		}
-		envtest.Want(t, get("many", 1<<20, d.AwaitIdle), envelope.DataError)
+		envelopetest.Want(t, get("many", 1<<20, d.AwaitIdle), envelope.DataError)
 	}, "postgres")
 }

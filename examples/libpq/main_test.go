@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/rowjson/rowjson/examples/internal/casetest"
-	"github.com/rowjson/rowjson/internal/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 )
 
 func TestCasesOnLibPQ(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	_ "github.com/rowjson/rowjson/drivers/mysql"
 	_ "github.com/rowjson/rowjson/drivers/sqlite"
 	"github.com/rowjson/rowjson/examples/internal/casetest"
-	"github.com/rowjson/rowjson/internal/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 )
 
 var spans = tracetest.NewInMemoryExporter()

@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/rowjson/rowjson"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 func TestCopyFromWorksThroughUnwrap(t *testing.T) {
@@ -37,7 +37,7 @@ func TestCapturedCallsGiveTheirConnectionBackToThePool(t *testing.T) {
 		defer db.Close()
 		var out strings.Builder
 		err = rowjson.Capture(t.Context(), &out, func(ctx context.Context) error { return db.QueryRowContext(ctx, "SELECT 7").Scan(new(int)) })
-		if got := envtest.Rows(envtest.Want(t, out.String(), "").Data[0]); err != nil || got != "[[7]]" {
+		if got := envelopetest.Rows(envelopetest.Want(t, out.String(), "").Data[0]); err != nil || got != "[[7]]" {
 			t.Errorf("got %s: %v", got, err)
 		}
 		dbtest.Eventually(t, "the pgxpool has its connection back", func() bool { return pool.Stat().AcquiredConns() == 0 })

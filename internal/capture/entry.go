@@ -73,7 +73,7 @@ func (e *Entry) Begin(columns []string) {
 	e.each(func(e *Entry) {
 		e.end(false)
 		e.keys, e.open = e.recorder.doc.Keys(columns), true
-		e.do(size, func(d *document.Writer) error { d.Begin(columns); return nil })
+		e.do(size, func(d *document.Writer) error { d.Begin(document.Header{Columns: columns}); return nil })
 	})
 }
 
@@ -86,15 +86,15 @@ func (e *Entry) Row(appendCells func([]byte, document.Keys) ([]byte, error)) {
 		r, direct := e.recorder, e.first()
 		var dst []byte
 		if direct {
-			dst = r.doc.Row()
+			dst = r.doc.StartRow()
 		}
 		switch row, err := appendCells(dst, e.keys); {
 		case err != nil:
 			e.fail(err)
 		case direct:
-			r.check(r.doc.Keep(row))
+			r.check(r.doc.AddRow(row))
 		default:
-			e.do(cap(row), func(d *document.Writer) error { return d.Keep(append(d.Row(), row...)) })
+			e.do(cap(row), func(d *document.Writer) error { return d.AddRow(append(d.StartRow(), row...)) })
 		}
 	})
 }

@@ -15,8 +15,8 @@ import (
 	"sync/atomic"
 
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
-	"github.com/rowjson/rowjson/internal/engine"
 )
 
 const (
@@ -44,7 +44,7 @@ type Recorder struct {
 // New starts a document on w.
 func New(w io.Writer, o document.Options, outer *Recorder) *Recorder {
 	r := &Recorder{outer: outer}
-	r.doc.Init(w, o)
+	r.doc.Stream(context.TODO(), w, o)
 	return r
 }
 
@@ -102,17 +102,17 @@ var unseen = []error{sql.ErrNoRows, sql.ErrTxDone, sql.ErrConnDone, context.Canc
 
 // explain finds the code for the function's error.
 func (r *Recorder) explain(ctx context.Context, verdict error) *envelope.Error {
-	if failure, ok := engine.Recognize(ctx, verdict); ok {
+	if failure, ok := dberror.Recognize(ctx, verdict); ok {
 		return failure
 	}
 	for _, cause := range slices.Backward(slices.Concat(unseen, r.noted)) {
 		if text := cause.Error(); text != "" && strings.Contains(verdict.Error(), text) {
-			failure := engine.Failure(ctx, cause)
+			failure := dberror.Failure(ctx, cause)
 			failure.Err = errors.Join(verdict, cause)
 			return failure
 		}
 	}
-	return engine.NewFailure(envelope.InternalError, verdict.Error(), verdict)
+	return dberror.New(envelope.InternalError, verdict.Error(), verdict)
 }
 
 // advance writes out the entries whose turn has come.
@@ -166,6 +166,6 @@ func (r *Recorder) stop(cause error) {
 
 func (r *Recorder) fail(ctx context.Context, cause error) {
 	if r.failure == nil {
-		r.failure = engine.Failure(ctx, cause)
+		r.failure = dberror.Failure(ctx, cause)
 	}
 }

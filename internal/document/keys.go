@@ -1,11 +1,13 @@
 package document
 
 import (
+	"database/sql/driver"
 	"strconv"
 	"strings"
 
 	"github.com/goccy/go-json/jsontext"
 
+	"github.com/rowjson/rowjson/encode"
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/scalar"
 )
@@ -45,6 +47,15 @@ func (k Keys) Cell(dst []byte, i int) []byte {
 	}
 	if k != nil {
 		dst = append(dst, k[i]...)
+	}
+	return dst
+}
+
+// AppendValues appends one row's cells. They may alias the driver's read
+// buffer, so none is kept.
+func (k Keys) AppendValues(dst []byte, encoders []encode.Func, values []driver.Value) []byte {
+	for i, encoder := range encoders {
+		dst = encoder(k.Cell(dst, i), values[i])
 	}
 	return dst
 }

@@ -12,6 +12,7 @@ type Options struct {
 	RowFormat envelope.RowFormat
 	MaxRows   int
 	MaxBytes  int
+	MinRows   int
 }
 
 // Check reports the first option that is out of range.
@@ -23,24 +24,13 @@ func (o Options) Check() error {
 		return fmt.Errorf("MaxRows is %d, and must not be negative", o.MaxRows)
 	case o.MaxBytes < 0:
 		return fmt.Errorf("MaxBytes is %d, and must not be negative", o.MaxBytes)
+	case o.MinRows < 0:
+		return fmt.Errorf("MinRows is %d, and must not be negative", o.MinRows)
+	case o.MaxRows > 0 && o.MinRows > o.MaxRows:
+		return fmt.Errorf("MinRows is %d and MaxRows is %d, so no result could succeed", o.MinRows, o.MaxRows)
 	}
 	return nil
 }
 
 // Limited reports whether a limit can end the document early.
 func (o Options) Limited() bool { return o.MaxRows > 0 || o.MaxBytes > 0 }
-
-func tooLarge(limit int, unit, advice string) *envelope.Error {
-	return &envelope.Error{
-		Code:    envelope.ResultTooLarge,
-		Summary: fmt.Sprintf("the result is over the limit of %s. %s", Count(limit, unit), advice),
-	}
-}
-
-func (o Options) tooManyRows() *envelope.Error {
-	return tooLarge(o.MaxRows, "row", "Add a LIMIT or a WHERE clause, or aggregate.")
-}
-
-func (o Options) tooManyBytes() *envelope.Error {
-	return tooLarge(o.MaxBytes, "byte", "Add a LIMIT or a WHERE clause, or select fewer or shorter columns.")
-}

@@ -5,6 +5,7 @@
 package document_test
 
 import (
+	"context"
 	"io"
 	"runtime"
 	"runtime/debug"
@@ -37,9 +38,9 @@ func TestHugeCellLeavesNoBufferInAnyPool(t *testing.T) {
 	} {
 		before := live()
 		var doc document.Writer
-		doc.Init(c.out, document.Options{})
-		doc.Begin([]string{"cell"})
-		if doc.Keep(c.rule(doc.Row(), cell)) != nil || doc.Flush() != nil {
+		doc.Stream(context.Background(), c.out, document.Options{})
+		doc.Begin(document.Header{Columns: []string{"cell"}})
+		if doc.AddRow(c.rule(doc.StartRow(), cell)) != nil || doc.Flush() != nil {
 			t.Fatal("the row was refused")
 		}
 		doc.End(nil)

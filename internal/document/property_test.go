@@ -2,6 +2,7 @@ package document_test
 
 import (
 	"bytes"
+	"context"
 	"database/sql/driver"
 	"encoding/hex"
 	"encoding/json"
@@ -19,7 +20,7 @@ import (
 	"github.com/rowjson/rowjson/encode"
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/document"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 // -rapid.seed=0 on the command line draws new values.
@@ -61,17 +62,17 @@ func decoded(v driver.Value) any {
 	return v
 }
 
-func write(t envtest.T, format envelope.RowFormat, columns []string, rows [][]any) []byte {
+func write(t envelopetest.T, format envelope.RowFormat, columns []string, rows [][]any) []byte {
 	var out bytes.Buffer
 	var doc document.Writer
-	doc.Init(&out, document.Options{Tool: "run_query", RowFormat: format})
-	keys := doc.Begin(columns)
+	doc.Stream(context.Background(), &out, document.Options{Tool: "run_query", RowFormat: format})
+	keys := doc.Begin(document.Header{Columns: columns})
 	for _, values := range rows {
-		row := doc.Row()
+		row := doc.StartRow()
 		for i, v := range values {
 			row = encode.Value(keys.Cell(row, i), v)
 		}
-		if doc.Keep(row) != nil || doc.Flush() != nil {
+		if doc.AddRow(row) != nil || doc.Flush() != nil {
 			t.Fatalf("a row was refused")
 		}
 	}
@@ -88,7 +89,7 @@ func TestAnyValuesAndNamesDecodeToTheSame(t *testing.T) {
 		rows := rapid.SliceOfN(rapid.SliceOfN(anyValue, len(columns), len(columns)), 0, 20).Draw(t, "rows")
 		for _, format := range []envelope.RowFormat{envelope.Compact, envelope.Records} {
 			text := write(t, format, columns, rows)
-			result := envtest.Want(t, string(text), "").Data[0]
+			result := envelopetest.Want(t, string(text), "").Data[0]
 			if len(result.Columns) != len(columns) || len(result.Rows) != len(rows) {
 				t.Fatalf("%s: got %d columns and %d rows", format, len(result.Columns), len(result.Rows))
 			}

@@ -14,6 +14,8 @@ type tally struct {
 	statements int // those of the results that are an Outcome
 	affected   int64
 	counted    bool // some statement had a row count
+	// Note, if set, ends the summary of a successful document.
+	Note string
 }
 
 // Outcome is what a statement that returns no rows reports.
@@ -25,7 +27,16 @@ type Outcome struct {
 
 // Statement adds a result for a statement that returns no rows.
 func (d *Writer) Statement(o Outcome) {
-	d.Begin(nil)
+	d.Begin(Header{})
+	d.EndStatement(o)
+}
+
+// IsStatement reports whether the open result has neither columns nor rows, which
+// is how a driver answers a write that was sent as a query.
+func (d *Writer) IsStatement() bool { return len(d.columns) == 0 && d.firstRow }
+
+// EndStatement closes the open result as that of a statement without rows.
+func (d *Writer) EndStatement(o Outcome) {
 	var members []byte
 	if o.Counted {
 		members = strconv.AppendInt(append(members, `,"rowsAffected":`...), o.RowsAffected, 10)
@@ -40,6 +51,13 @@ func (d *Writer) Statement(o Outcome) {
 
 // Summary counts the document's rows, in words.
 func (t *tally) Summary() string {
+	if t.Note != "" {
+		return t.counts() + ". " + t.Note
+	}
+	return t.counts()
+}
+
+func (t *tally) counts() string {
 	if t.results == 1 && t.statements == 0 {
 		return Count(t.rows, "row")
 	}

@@ -8,15 +8,18 @@ import (
 	"github.com/rowjson/rowjson/envelope"
 )
 
-// Check returns the failure, if any, that MaxBytes gives a document that would
+// Check returns the failure, if any, that MinRows or MaxBytes gives a document that would
 // otherwise succeed with this summary. A caller with a commit to make asks first.
 func (d *Writer) Check(summary string) *envelope.Error {
+	if d.rows < d.MinRows {
+		return d.tooFewRows()
+	}
 	if d.MaxBytes == 0 {
 		return nil
 	}
 	size := d.sent + len(d.buf) + len(d.appendTail(d.appendHead(nil, summary, ""), summary, ""))
 	if size > d.MaxBytes {
-		return d.tooManyBytes()
+		return d.TooManyBytes(-1)
 	}
 	return nil
 }
@@ -50,7 +53,7 @@ func (d *Writer) Text(summary string, failure *envelope.Error) string {
 // Failure returns a whole document that reports failure and has no data.
 func Failure(tool string, failure *envelope.Error) string {
 	var d Writer
-	d.Init(nil, Options{Tool: tool})
+	d.Hold(Options{Tool: tool})
 	return d.Text("", failure)
 }
 
@@ -100,7 +103,7 @@ func (d *Writer) appendTail(dst []byte, summary string, code envelope.Code) []by
 	} else {
 		dst = append(appendString(append(dst, `,"errorCode":`...), string(code)), '}')
 	}
-	if d.out != nil {
+	if d.Out != nil {
 		dst = append(dst, '\n')
 	}
 	return dst

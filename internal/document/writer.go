@@ -3,9 +3,12 @@
 package document
 
 import (
+	"context"
 	"io"
 	"slices"
 	"sync"
+
+	"github.com/rowjson/rowjson/envelope"
 )
 
 const (
@@ -24,61 +27,89 @@ func newBuffer() []byte { return make([]byte, 0, chunk+chunk/4) }
 // Finish can make a valid document at any point. It is not safe for concurrent use.
 type Writer struct {
 	Options
-	out    io.Writer // nil for a document that is held until Text
+	// Out is nil for a document that is held until Text.
+	Out    io.Writer
 	outErr error
 	buf    []byte  // the elements of data that are not yet written
 	pooled *[]byte // where buf came from
 	sent   int     // bytes written to out
 	mark   int     // len(buf) at the last Flush
 
-	open       bool // within a result
+	columns    []string // of the latest result
+	open       bool     // within a result
 	firstRow   bool
 	begin, end byte // a row's brackets
 	tally
 }
 
-// Init readies d to stream to out or, if out is nil, to be held until Text.
-func (d *Writer) Init(out io.Writer, o Options) {
+// Stream readies d to stream the result of a call under ctx to out.
+func (d *Writer) Stream(_ context.Context, out io.Writer, o Options) {
+	d.Hold(o)
+	d.Out = out
+}
+
+// Hold readies d to be held in memory until Text.
+func (d *Writer) Hold(o Options) {
 	pooled := buffers.Get().(*[]byte)
-	*d = Writer{Options: o, out: out, buf: (*pooled)[:0], pooled: pooled}
+	*d = Writer{Options: o, buf: (*pooled)[:0], pooled: pooled}
+}
+
+// Header is what precedes a result's rows.
+type Header struct {
+	Name    string // "" for none
+	Columns []string
+	Types   []envelope.Type // nil for none
 }
 
 // Begin starts a result, and returns the keys for its rows.
-func (d *Writer) Begin(columns []string) Keys {
+func (d *Writer) Begin(h Header) Keys {
 	if d.results > 0 {
 		d.buf = append(d.buf, ',')
 	}
-	d.buf = append(d.buf, `{"columns":[`...)
-	for i, name := range columns {
-		d.buf = appendString(Keys(nil).Cell(d.buf, i), name)
+	d.buf = append(d.buf, '{')
+	if h.Name != "" {
+		d.buf = append(appendString(append(d.buf, `"name":`...), h.Name), ',')
 	}
-	d.buf = append(d.buf, `],"rows":[`...)
+	d.buf = appendStrings(append(d.buf, `"columns":`...), h.Columns)
+	if h.Types != nil {
+		d.buf = appendStrings(append(d.buf, `,"types":`...), h.Types)
+	}
+	d.buf = append(d.buf, `,"rows":[`...)
+	d.columns = h.Columns
 	d.results++
 	d.open, d.firstRow, d.begin, d.end = true, true, '[', ']'
-	keys := d.Keys(columns)
+	keys := d.Keys(h.Columns)
 	if keys != nil {
 		d.begin, d.end = '{', '}'
 	}
 	return keys
 }
 
-// Row returns the buffer to append one row's cells to. The row counts only once
-// it is given to Keep.
-func (d *Writer) Row() []byte {
+func appendStrings[S ~string](dst []byte, list []S) []byte {
+	dst = append(dst, '[')
+	for i, s := range list {
+		dst = appendString(Keys(nil).Cell(dst, i), string(s))
+	}
+	return append(dst, ']')
+}
+
+// StartRow returns the buffer to append one row's cells to. The row counts only once
+// it is given to AddRow.
+func (d *Writer) StartRow() []byte {
 	if d.firstRow {
 		return append(d.buf, d.begin)
 	}
 	return append(d.buf, ',', d.begin)
 }
 
-// Keep adds the row begun by Row, unless it passes a limit.
-func (d *Writer) Keep(row []byte) error {
+// AddRow adds the row begun by StartRow, unless it passes a limit.
+func (d *Writer) AddRow(row []byte) error {
 	row = append(row, d.end)
 	switch {
 	case d.MaxRows > 0 && d.rows >= d.MaxRows:
 		return d.tooManyRows()
 	case d.MaxBytes > 0 && d.sent+len(row) > d.MaxBytes:
-		return d.tooManyBytes()
+		return d.TooManyBytes(widestCell(row[len(d.buf):]))
 	}
 	d.buf, d.firstRow = row, false
 	d.rows++
@@ -107,9 +138,9 @@ func (d *Writer) Full() bool { return len(d.buf)-d.mark >= chunk }
 func (d *Writer) Flush() error {
 	switch {
 	case d.MaxBytes > 0 && d.sent+len(d.buf) > d.MaxBytes:
-		return d.tooManyBytes()
+		return d.TooManyBytes(-1)
 	case !d.Full():
-	case d.out == nil:
+	case d.Out == nil:
 		d.mark = len(d.buf)
 	default:
 		if d.sent == 0 {
@@ -124,7 +155,7 @@ func (d *Writer) Flush() error {
 func (d *Writer) write() {
 	if d.outErr == nil {
 		var n int
-		if n, d.outErr = d.out.Write(d.buf); d.outErr == nil && n < len(d.buf) {
+		if n, d.outErr = d.Out.Write(d.buf); d.outErr == nil && n < len(d.buf) {
 			d.outErr = io.ErrShortWrite
 		}
 	}

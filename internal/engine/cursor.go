@@ -181,7 +181,7 @@ func (r *Reader) AppendRow(dst []byte, keys document.Keys) ([]byte, error) {
 	if err := r.Rows.Next(r.values); err != nil {
 		return nil, err
 	}
-	return AppendValues(dst, keys, r.rules, r.values), nil
+	return keys.AppendValues(dst, r.rules, r.values), nil
 }
 
 // NextResultSet implements [Cursor].
@@ -205,13 +205,4 @@ func (r *Reader) Drain() {
 			return
 		}
 	}
-}
-
-// AppendValues appends one row's cells. They may alias the driver's read
-// buffer, so none is kept.
-func AppendValues(dst []byte, keys document.Keys, rules []encode.Func, values []driver.Value) []byte {
-	for i, rule := range rules {
-		dst = rule(keys.Cell(dst, i), values[i])
-	}
-	return dst
 }

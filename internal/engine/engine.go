@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/rowjson/rowjson/encode"
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
@@ -29,7 +30,7 @@ type Engine struct {
 	// Rule picks a column's encoder from the driver's name for its type.
 	Rule func(typeName string) encode.Func
 	// Diagnose recognises the errors of this engine's drivers.
-	Diagnose func(err error) (Diagnosis, bool)
+	Diagnose func(err error) (dberror.Diagnosis, bool)
 	// Drains says that closing rows early reads the rest of them.
 	Drains bool
 	// Stop, if set, ends a query that may outlive both its context and an early
@@ -51,7 +52,10 @@ type Engine struct {
 var engines []*Engine
 
 // Register makes e known. Call it from an init function.
-func Register(e *Engine) { engines = append(engines, e) }
+func Register(e *Engine) {
+	engines = append(engines, e)
+	dberror.Register(e.Diagnose)
+}
 
 // All returns the engines that this program links.
 func All() []*Engine { return slices.Clone(engines) }

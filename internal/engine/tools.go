@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 
+	"github.com/rowjson/rowjson/internal/catalog"
 	"github.com/rowjson/rowjson/internal/guard"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
@@ -16,15 +17,10 @@ type Tools struct {
 	// Aliases are other names that tools.Source.Engine may give.
 	Aliases []string
 	Policy  guard.Policy
-	Catalog Catalog
+	Catalog catalog.Reader
 	// Begin starts a transaction on conn, which is from db. It takes conn over,
 	// and releases it if it fails.
 	Begin func(ctx context.Context, db *sql.DB, conn *sql.Conn, write bool) (Session, error)
-}
-
-// Querier runs queries.
-type Querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
 // Session is one tool call's transaction, on a connection that is borrowed from
@@ -32,7 +28,7 @@ type Querier interface {
 type Session interface {
 	// QueryContext and ExecContext have the server refuse a second statement,
 	// where it can be made to.
-	Querier
+	catalog.Querier
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 	// Syntax returns the lexical rules that this connection's settings give.
 	Syntax() sqltext.Dialect

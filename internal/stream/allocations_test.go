@@ -13,7 +13,7 @@ import (
 	_ "github.com/rowjson/rowjson/drivers/postgres"
 	_ "github.com/rowjson/rowjson/drivers/sqlite"
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 )
 
 // mixedColumns select a value of each common type from a column n.

@@ -7,7 +7,7 @@ package stream_test
 import (
 	"testing"
 
-	"github.com/rowjson/rowjson/internal/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 )
 
 func TestPostgresJSONTakesNoAllocation(t *testing.T) {

@@ -48,12 +48,12 @@ func (p *pump) Columns() []string { return nil }
 func (p *pump) Next([]driver.Value) error {
 	for !p.doc.Full() {
 		if !p.inResult {
-			p.keys, p.inResult = p.doc.Begin(p.cursor.Columns()), true
+			p.keys, p.inResult = p.doc.Begin(document.Header{Columns: p.cursor.Columns()}), true
 		}
-		row, err := p.cursor.AppendRow(p.doc.Row(), p.keys)
+		row, err := p.cursor.AppendRow(p.doc.StartRow(), p.keys)
 		switch err {
 		case nil:
-			if err = p.doc.Keep(row); err != nil && p.job.mustFinish() {
+			if err = p.doc.AddRow(row); err != nil && p.job.mustFinish() {
 				return cmp.Or(p.skipRows(), err)
 			}
 		case io.EOF:

@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"slices"
 
+	"github.com/rowjson/rowjson/internal/catalog"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/guard"
@@ -63,7 +64,7 @@ func (j *Job) Value(key any) any {
 
 // Run adds the query's result sets to doc. It returns the error of the
 // database, of a limit or of doc's writer.
-func (j *Job) Run(doc *document.Writer, q engine.Querier, args []any) error {
+func (j *Job) Run(doc *document.Writer, q catalog.Querier, args []any) error {
 	j.doc, j.job = doc, j
 	var ctx context.Context = j
 	cancel := func() {}

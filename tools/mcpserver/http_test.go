@@ -15,9 +15,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
 	"github.com/rowjson/rowjson/internal/limits"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 const (
@@ -192,7 +192,7 @@ func TestCancelNoticeStopsOnlyItsOwnClientsCall(t *testing.T) {
 func TestCallPastTheBoundWaitsAndThenConflicts(t *testing.T) {
 	f := newFixture(t, "", time.Minute, Options{MaxCalls: 2, MaxWait: 50 * time.Millisecond})
 	first, second := f.begin(), f.begin()
-	envtest.Want(t, f.call(), envelope.Conflict)
+	envelopetest.Want(t, f.call(), envelope.Conflict)
 	if got := f.send("POST /mcp", ping); got.status != http.StatusOK {
 		t.Errorf("ping: %+v", got)
 	}

@@ -16,13 +16,12 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
-	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/tools"
 )
 
@@ -59,13 +58,10 @@ func Add(s *mcp.Server, ts []*tools.Tool) {
 			if arguments == "" || arguments == "null" {
 				arguments = "{}"
 			}
-			text, err := t.Call(ctx, arguments)
-			if err != nil {
-				return nil, err
-			}
+			text, err := t.Run(ctx, arguments)
 			return &mcp.CallToolResult{
 				Content: []mcp.Content{&mcp.TextContent{Text: text}},
-				IsError: !strings.HasPrefix(text, `{"success":true`),
+				IsError: err != nil,
 			}, nil
 		})
 	}
@@ -85,7 +81,7 @@ func answerUnknown(next mcp.MethodHandler) mcp.MethodHandler {
 		if list == nil {
 			return result, err
 		}
-		return unknownTool(engine.Redact(call.Params.Name), list.Tools)
+		return unknownTool(dberror.Redact(call.Params.Name), list.Tools)
 	}
 }
 

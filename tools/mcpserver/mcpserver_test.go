@@ -17,8 +17,8 @@ import (
 	_ "github.com/rowjson/rowjson/drivers/postgres"
 	_ "github.com/rowjson/rowjson/drivers/sqlite"
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/tools"
 	"github.com/rowjson/rowjson/tools/mcpserver"
 )
@@ -96,13 +96,13 @@ func TestEveryOutcomeIsAnEnvelope(t *testing.T) {
 			{`"; drop`, `{}`, envelope.UnknownTool},
 		} {
 			text, isError := call(t, session, c.tool, c.arguments)
-			if e := envtest.Decode(t, text); e.ErrorCode != c.want || e.Tool != c.tool || isError != (c.want != "") {
+			if e := envelopetest.Decode(t, text); e.ErrorCode != c.want || e.Tool != c.tool || isError != (c.want != "") {
 				t.Errorf("%s %s: isError %v, text %s; want code %q", c.tool, c.arguments, isError, text, c.want)
 			}
 		}
 		hasty := connect(t, mcpserver.New(newTools(t, d, false, tools.Options{Timeout: 20 * time.Millisecond})))
 		text, _ := call(t, hasty, "run_query", `{"sql":"SELECT count(*) FROM (`+s.Numbers(12)+`) x"}`)
-		envtest.Want(t, text, envelope.Timeout)
+		envelopetest.Want(t, text, envelope.Timeout)
 	}, "sqlite")
 }
 
@@ -137,7 +137,7 @@ func TestAddLeavesTheServersOwnAnswersAlone(t *testing.T) {
 		mcpserver.Add(server, newTools(t, s.NewDatabase(t), false, tools.Options{}))
 		session := connect(t, server)
 		text, _ := call(t, session, "list_all_tables", `{}`)
-		envtest.Want(t, text, "")
+		envelopetest.Want(t, text, "")
 		if got, isError := call(t, session, "echo", `{"a":1}`); got != `{"a":1}` || isError {
 			t.Errorf("echo gave %s, isError %v", got, isError)
 		}

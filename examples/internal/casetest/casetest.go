@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/rowjson/rowjson"
-	"github.com/rowjson/rowjson/internal/cases"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/cases"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 // Run checks every case of s's engine on each path through driver. lost gives,
@@ -42,10 +42,10 @@ func Run(t *testing.T, s *dbtest.Server, driver string, lost map[string]string) 
 				}
 				var out strings.Builder
 				err := p.write(t.Context(), &out, db, c.SQL)
-				e := envtest.Decode(t, out.String())
+				e := envelopetest.Decode(t, out.String())
 				got := string(e.ErrorCode)
 				if e.Success {
-					got = envtest.Rows(e.Data[0])
+					got = envelopetest.Rows(e.Data[0])
 				}
 				if got != want || e.Success && c.Columns != nil && !slices.Equal(e.Data[0].Columns, c.Columns) {
 					t.Errorf("%s: %v\n got %s\nwant %s", p.name, err, got, want)

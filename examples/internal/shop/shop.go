@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rowjson/rowjson/internal/cases"
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/envtest"
+	"github.com/rowjson/rowjson/internal/testkit/cases"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 // Question is what the user asks, and Answer what the scripted model concludes.
@@ -38,7 +38,7 @@ func Converse(t *testing.T, ask func(db *sql.DB) (answer string, replies []strin
 			t.Fatalf("answered %q after the replies %q: %v", answer, replies, err)
 		}
 		for i, reply := range replies {
-			if envtest.Decode(t, reply); !strings.HasPrefix(reply, Steps[i].Reply) {
+			if envelopetest.Decode(t, reply); !strings.HasPrefix(reply, Steps[i].Reply) {
 				t.Errorf("\n got %s\nwant %s", reply, Steps[i].Reply)
 			}
 		}

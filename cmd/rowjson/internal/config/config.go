@@ -14,7 +14,7 @@ import (
 
 	"github.com/rowjson/rowjson/cmd/rowjson/internal/source"
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/limits"
 )
 
@@ -73,7 +73,7 @@ func (c *Config) addSource(d decoder, n *yaml.Node) error {
 	err := d.mapping(n, fields{
 		"name":        scalar(d, &s.Name, func(name string) (string, error) { return name, source.CheckName(name) }),
 		"url":         scalar(d, &s.Address, source.ParseURL),
-		"description": scalar(d, &s.Description, func(text string) (string, error) { return engine.Redact(text), nil }),
+		"description": scalar(d, &s.Description, func(text string) (string, error) { return dberror.Redact(text), nil }),
 		"allowWrites": scalar(d, &s.AllowWrites, parseBool),
 	})
 	switch {

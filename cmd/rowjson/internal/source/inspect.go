@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/dberror"
 )
 
 // Inspect warns once if s cannot be reached, and once if its account is a
@@ -21,7 +21,7 @@ func (s *Source) Inspect(ctx context.Context, log *slog.Logger) {
 			return
 		}
 		if first {
-			log.Warn("cannot reach the database: each call will try again", "datasource", s.Name, "error", engine.Failure(ctx, err).Summary)
+			log.Warn("cannot reach the database: each call will try again", "datasource", s.Name, "error", dberror.Failure(ctx, err).Summary)
 		}
 		if !s.awaitConnection(ctx) {
 			return

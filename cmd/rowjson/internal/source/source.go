@@ -8,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/dberror"
 )
 
 // Spec is a database as the operator describes it.
@@ -80,8 +80,8 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 		default:
 		}
 	case c.source.file != "": // which the driver's own message does not name
-		failure := engine.Failure(ctx, err)
-		err = engine.NewFailure(failure.Code, c.source.file+": "+failure.Summary, err)
+		failure := dberror.Failure(ctx, err)
+		err = dberror.New(failure.Code, c.source.file+": "+failure.Summary, err)
 	}
 	return conn, err
 }

@@ -1,5 +1,5 @@
-// Package envtest checks documents in tests.
-package envtest
+// Package envelopetest checks documents in tests.
+package envelopetest
 
 import (
 	"bytes"
@@ -67,8 +67,11 @@ func validate(data []byte) error {
 			case json.Number:
 				members[key], _ = value.Float64()
 			case []any:
-				if key == "rows" {
+				switch key {
+				case "rows":
 					members[key] = value[:min(1, len(value))]
+				case "shortened": // decoding has checked it, and the validator takes no json.Number
+					delete(members, key)
 				}
 			}
 		}

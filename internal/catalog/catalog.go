@@ -1,4 +1,5 @@
-package engine
+// Package catalog describes what a database holds, in the same terms on every engine.
+package catalog
 
 import (
 	"context"
@@ -9,10 +10,15 @@ import (
 	"github.com/rowjson/rowjson/envelope"
 )
 
-// Catalog reads what a database holds, as far as this account may read it. Names
+// Querier runs queries.
+type Querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// Reader reads what a database holds, as far as this account may read it. Names
 // given to it are exact, and a database of "" is the connection's own. Its
 // number of queries does not grow with the number of tables.
-type Catalog interface {
+type Reader interface {
 	Databases(ctx context.Context, q Querier) ([]Database, error)
 	Schemas(ctx context.Context, q Querier, database string) ([]Schema, error)
 	// Tables returns only the Schema, Name and Partition of each table, and is cheap.

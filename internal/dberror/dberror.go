@@ -1,4 +1,6 @@
-package engine
+// Package dberror turns the errors of drivers into the codes and summaries of
+// envelopes, and keeps passwords out of them.
+package dberror
 
 import (
 	"context"
@@ -22,7 +24,19 @@ type Diagnosis struct {
 	Missing string
 	// Hint is the end of Message, if the database gave a hint.
 	Hint string
+	// SQLState and Constraint are set where the server gives them.
+	SQLState, Constraint string
+	// Guessed says that the error is not of a driver's own type. It was recognised
+	// by its text or by a type that any code may return, so it is the database's
+	// only if it is known to come from a database call.
+	Guessed bool
 }
+
+// diagnosers is written only while packages are initialised.
+var diagnosers []func(error) (Diagnosis, bool)
+
+// Register adds an engine's way to recognise the errors of its drivers.
+func Register(diagnose func(error) (Diagnosis, bool)) { diagnosers = append(diagnosers, diagnose) }
 
 // Failure turns an error from a database call under ctx into the failure that
 // a document reports. It returns nil for nil.
@@ -33,13 +47,15 @@ func Failure(ctx context.Context, err error) *envelope.Error {
 	if failure, ok := Recognize(ctx, err); ok {
 		return failure
 	}
-	return NewFailure(envelope.SQLError, err.Error(), err)
+	return New(envelope.SQLError, err.Error(), err)
 }
 
 // Recognize is [Failure] for an error that may not be the database's at all.
 func Recognize(ctx context.Context, err error) (*envelope.Error, bool) {
 	if failure, ok := errors.AsType[*envelope.Error](err); ok && failure.Code != "" {
-		return NewFailure(failure.Code, failure.Summary, err), true
+		copied := New(failure.Code, failure.Summary, err)
+		copied.SQLState, copied.Constraint = failure.SQLState, failure.Constraint
+		return copied, true
 	}
 	d, ok := Diagnose(err)
 	// Drivers report a context's end as a cancelled statement, a broken
@@ -55,13 +71,15 @@ func Recognize(ctx context.Context, err error) (*envelope.Error, bool) {
 	if !ok {
 		return nil, false
 	}
-	return NewFailure(d.Code, d.Message, err), true
+	failure := New(d.Code, d.Message, err)
+	failure.SQLState, failure.Constraint = d.SQLState, d.Constraint
+	return failure, true
 }
 
 // Diagnose asks each engine about err, and then falls back on what all drivers share.
 func Diagnose(err error) (Diagnosis, bool) {
-	for _, e := range engines {
-		if d, ok := e.Diagnose(err); ok {
+	for _, diagnose := range diagnosers {
+		if d, ok := diagnose(err); ok {
 			return d, true
 		}
 	}
@@ -79,14 +97,13 @@ func diagnoseStandard(err error) (Diagnosis, bool) {
 	switch {
 	case errors.Is(err, context.Canceled):
 		d.Code, d.Message = envelope.Canceled, "the call was canceled"
-	case errors.As(err, &network), errors.As(err, &lookup):
-		d.Code = envelope.ConnectionFailed
+	case errors.As(err, &network), errors.As(err, &lookup), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, net.ErrClosed):
+		d.Code, d.Guessed = envelope.ConnectionFailed, true
 	case errors.Is(err, context.DeadlineExceeded):
 		d.Code, d.Message = envelope.Timeout, "the call ran past its deadline"
 	case errors.As(err, &coded):
-		d.Code = CodeOfSQLState(coded.SQLState())
-	case errors.Is(err, driver.ErrBadConn), errors.Is(err, sql.ErrConnDone), errors.Is(err, io.ErrUnexpectedEOF),
-		errors.Is(err, net.ErrClosed), strings.Contains(d.Message, "sql: database is closed"):
+		d.Code, d.SQLState = CodeOfSQLState(coded.SQLState()), coded.SQLState()
+	case errors.Is(err, driver.ErrBadConn), errors.Is(err, sql.ErrConnDone), strings.Contains(d.Message, "sql: database is closed"):
 		d.Code = envelope.ConnectionFailed
 	case argumentError.MatchString(d.Message):
 		d.Code = envelope.InvalidArgument
@@ -96,8 +113,8 @@ func diagnoseStandard(err error) (Diagnosis, bool) {
 	return d, d.Code != ""
 }
 
-// NewFailure returns a failure whose summary is message without any password.
-func NewFailure(code envelope.Code, message string, cause error) *envelope.Error {
+// New returns a failure whose summary is message without any password.
+func New(code envelope.Code, message string, cause error) *envelope.Error {
 	return &envelope.Error{Code: code, Summary: Redact(message), Err: cause}
 }
 

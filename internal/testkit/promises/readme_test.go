@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rowjson/rowjson/internal/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 )
 
 // matches returns the matches of pattern in the README, which must have some.

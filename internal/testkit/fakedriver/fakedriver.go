@@ -10,8 +10,8 @@ import (
 	"sync"
 )
 
-//go:generate go run ../mirrorgen legacy_gen.go composeLegacy conn queryer execer pinger resetter validator
-//go:generate go run ../mirrorgen modern_gen.go composeModern modernConn contextQueryer contextExecer pinger resetter validator
+//go:generate go run ../../wrap/mirrorgen legacy_gen.go composeLegacy conn queryer execer pinger resetter validator
+//go:generate go run ../../wrap/mirrorgen modern_gen.go composeModern modernConn contextQueryer contextExecer pinger resetter validator
 
 // Shape is a set of optional interfaces.
 type Shape int

@@ -23,7 +23,7 @@ import (
 
 const (
 	module = "github.com/rowjson/rowjson"
-	root   = "../.."
+	root   = "../../.."
 )
 
 var update = flag.Bool("update", false, "add new names to testdata/api.txt")

@@ -13,7 +13,7 @@ import (
 	_ "github.com/trinodb/trino-go-client/trino"
 	"go.uber.org/goleak"
 
-	"github.com/rowjson/rowjson/internal/servers"
+	"github.com/rowjson/rowjson/internal/testkit/servers"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

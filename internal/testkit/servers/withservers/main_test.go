@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rowjson/rowjson/internal/dbtest"
-	"github.com/rowjson/rowjson/internal/servers"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/servers"
 )
 
 const asCommandEnv = "WITHSERVERS_RUN_MAIN"

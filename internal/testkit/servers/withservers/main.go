@@ -18,7 +18,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/rowjson/rowjson/internal/servers"
+	"github.com/rowjson/rowjson/internal/testkit/servers"
 )
 
 func main() {

@@ -18,7 +18,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/rowjson/rowjson/internal/servers"
+	"github.com/rowjson/rowjson/internal/testkit/servers"
 )
 
 const requireEnv = "ROWJSON_TEST_REQUIRE"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/rowjson/rowjson/internal/servers"
+	"github.com/rowjson/rowjson/internal/testkit/servers"
 )
 
 // Private is like Each, but runs fn once for each engine, on a new server that
