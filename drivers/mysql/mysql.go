@@ -14,11 +14,7 @@ import (
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/encode"
 	"github.com/rowjson/rowjson/internal/engine"
-	"github.com/rowjson/rowjson/internal/sqltext"
 )
-
-// syntax is that of the default sql_mode.
-var syntax = sqltext.Dialect{BackslashEscapes: true, DoubleQuotedStrings: true, Backticks: true, HashComments: true, ExecutableComments: true}
 
 func init() {
 	engine.Register(&engine.Engine{

@@ -12,10 +12,7 @@ import (
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/internal/engine"
-	"github.com/rowjson/rowjson/internal/sqltext"
 )
-
-var syntax = sqltext.Dialect{EscapeStrings: true, UnicodeNames: true, DollarQuotes: true, NestedComments: true, ReturnEndsLine: true, Bodies: sqltext.AtomicBodies}
 
 func init() {
 	engine.Register(&engine.Engine{

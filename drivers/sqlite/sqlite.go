@@ -26,8 +26,6 @@ const (
 	mattn   = "github.com/mattn/go-sqlite3"
 )
 
-var syntax = sqltext.Dialect{Backticks: true, Brackets: true, Bodies: sqltext.TriggerBodies}
-
 func init() {
 	engine.Register(&engine.Engine{
 		Name:     "sqlite",

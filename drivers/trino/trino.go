@@ -16,10 +16,7 @@ import (
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/internal/engine"
-	"github.com/rowjson/rowjson/internal/sqltext"
 )
-
-var syntax = sqltext.Dialect{DollarQuotes: true, ReturnEndsLine: true, InlineRoutines: true}
 
 func init() {
 	engine.Register(&engine.Engine{
