@@ -25,7 +25,7 @@ type Reader interface {
 	Tables(ctx context.Context, q Querier, database string, schemas []string) ([]*Table, error)
 	// Summarize fills in Type, EstimatedRows and Comment, without a scan.
 	Summarize(ctx context.Context, q Querier, database string, tables []*Table) error
-	// Describe fills in the columns, keys and indexes.
+	// Describe fills in the rest: columns, keys, indexes, checks and so on.
 	Describe(ctx context.Context, q Querier, database string, tables []*Table) error
 	// Reference returns t's quoted name, for a FROM clause.
 	Reference(database string, t *Table) string
@@ -45,6 +45,7 @@ type Schema struct {
 	System bool
 	// Default says that it is searched when a call names no schema.
 	Default bool
+	Comment string
 }
 
 // Table is a table or anything else that can be selected from.
@@ -58,6 +59,10 @@ type Table struct {
 	PrimaryKey    []string
 	ForeignKeys   []envelope.ForeignKey
 	Indexes       []envelope.Index
+	Checks        []string // the conditions, as SQL, that every row meets
+	Definition    string   // a view's query
+	PartitionKey  string   // as SQL, such as "RANGE (created)"
+	RowSecurity   bool     // policies may hide some of its rows
 }
 
 // Column is one of a table's columns. Default is SQL, or "" for none.
@@ -88,6 +93,7 @@ type IndexColumn struct {
 	Index           string
 	Primary, Unique bool
 	Name            string
+	Where           string // the condition of a partial index
 }
 
 // AddIndexColumn adds to t's indexes or primary key. Each index's columns come
@@ -98,7 +104,7 @@ func (t *Table) AddIndexColumn(c IndexColumn) {
 		return
 	}
 	if t.Indexes == nil || t.Indexes[len(t.Indexes)-1].Name != c.Index {
-		t.Indexes = append(t.Indexes, envelope.Index{Name: c.Index, Unique: c.Unique})
+		t.Indexes = append(t.Indexes, envelope.Index{Name: c.Index, Unique: c.Unique, Where: c.Where})
 	}
 	index := &t.Indexes[len(t.Indexes)-1]
 	index.Columns = append(index.Columns, c.Name)
@@ -136,7 +142,7 @@ func DatabasesAsSchemas(databases []Database, named string) (schemas []Schema) {
 	anyCurrent := slices.ContainsFunc(databases, func(d Database) bool { return d.Current })
 	for _, d := range databases {
 		if named == "" || named == d.Name {
-			schemas = append(schemas, Schema{d.Name, d.System, named != "" || d.Current || !anyCurrent && !d.System})
+			schemas = append(schemas, Schema{Name: d.Name, System: d.System, Default: named != "" || d.Current || !anyCurrent && !d.System})
 		}
 	}
 	return schemas
