@@ -78,12 +78,25 @@ func Recognize(ctx context.Context, err error) (*envelope.Error, bool) {
 
 // Diagnose asks each engine about err, and then falls back on what all drivers share.
 func Diagnose(err error) (Diagnosis, bool) {
+	if d, ok := DiagnoseDriver(err); ok {
+		return d, true
+	}
+	return diagnoseStandard(err)
+}
+
+// DiagnoseDriver recognises only the errors of the registered engines' drivers,
+// and errors that give a SQLSTATE.
+func DiagnoseDriver(err error) (Diagnosis, bool) {
 	for _, diagnose := range diagnosers {
 		if d, ok := diagnose(err); ok {
 			return d, true
 		}
 	}
-	return diagnoseStandard(err)
+	var coded interface{ SQLState() string }
+	if errors.As(err, &coded) {
+		return Diagnosis{Code: CodeOfSQLState(coded.SQLState()), Message: err.Error(), SQLState: coded.SQLState()}, true
+	}
+	return Diagnosis{}, false
 }
 
 // argumentError matches errors that database/sql gives only as text.
@@ -91,7 +104,6 @@ var argumentError = regexp.MustCompile(`sql: (converting argument|expected \d+ a
 
 func diagnoseStandard(err error) (Diagnosis, bool) {
 	d := Diagnosis{Message: err.Error()}
-	var coded interface{ SQLState() string }
 	var network *net.OpError
 	var lookup *net.DNSError
 	switch {
@@ -101,8 +113,6 @@ func diagnoseStandard(err error) (Diagnosis, bool) {
 		d.Code, d.Guessed = envelope.ConnectionFailed, true
 	case errors.Is(err, context.DeadlineExceeded):
 		d.Code, d.Message = envelope.Timeout, "the call ran past its deadline"
-	case errors.As(err, &coded):
-		d.Code, d.SQLState = CodeOfSQLState(coded.SQLState()), coded.SQLState()
 	case errors.Is(err, driver.ErrBadConn), errors.Is(err, sql.ErrConnDone), strings.Contains(d.Message, "sql: database is closed"):
 		d.Code = envelope.ConnectionFailed
 	case argumentError.MatchString(d.Message):
