@@ -2,13 +2,12 @@ package document
 
 import (
 	"database/sql/driver"
-	"strconv"
-	"strings"
 
 	"github.com/goccy/go-json/jsontext"
 
 	"github.com/rowjson/rowjson/encode"
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/recordkey"
 	"github.com/rowjson/rowjson/internal/scalar"
 )
 
@@ -21,20 +20,8 @@ func (o Options) Keys(columns []string) Keys {
 	if o.RowFormat != envelope.Records {
 		return nil
 	}
-	keys := make(Keys, len(columns))
-	taken := make(map[string]bool, len(columns))
-	for i, name := range columns {
-		keys[i] = strings.ToValidUTF8(name, "\uFFFD")
-		taken[keys[i]] = true
-	}
-	lastSuffix := make(map[string]int, len(columns))
-	for i, name := range keys {
-		key, n := name, lastSuffix[name]
-		for repeated := n > 0; repeated && taken[key]; {
-			n++
-			key = name + "_" + strconv.Itoa(n)
-		}
-		taken[key], lastSuffix[name] = true, max(n, 1)
+	keys := recordkey.For(columns)
+	for i, key := range keys {
 		keys[i] = string(appendString(nil, key)) + ":"
 	}
 	return keys

@@ -32,8 +32,12 @@ func (d *Writer) Finish(failure *envelope.Error) error {
 	if failure == nil {
 		failure = d.Check(summary)
 	}
-	d.close(summary, failure)
-	d.write()
+	data := d.close(summary, failure)
+	if d.response != nil {
+		d.handOver(failure, data)
+	} else {
+		d.write()
+	}
 	switch {
 	case d.outErr != nil:
 		return d.outErr
@@ -65,7 +69,8 @@ func UnknownTool(name string, known []string) string {
 	})
 }
 
-func (d *Writer) close(summary string, failure *envelope.Error) {
+// close completes the document in the buffer, and returns how many of its bytes are data.
+func (d *Writer) close(summary string, failure *envelope.Error) int {
 	if d.open {
 		d.EndPartial()
 	}
@@ -79,6 +84,7 @@ func (d *Writer) close(summary string, failure *envelope.Error) {
 	var room [128]byte
 	head := append(room[:0], d.buf[data:]...)
 	d.buf = d.appendTail(slices.Insert(d.buf[:data], 0, head...), summary, code)
+	return data
 }
 
 // appendHead appends what precedes the data, unless Flush has sent a head.

@@ -27,13 +27,18 @@ func newBuffer() []byte { return make([]byte, 0, chunk+chunk/4) }
 // Finish can make a valid document at any point. It is not safe for concurrent use.
 type Writer struct {
 	Options
-	// Out is nil for a document that is held until Text.
+	// Out is nil for a document that is held until Text. Whoever replaces it with a
+	// writer that queues must empty the queue and put Out back before Finish: a Response
+	// takes no data after the ending, and knows the ending by when it is written.
 	Out    io.Writer
 	outErr error
 	buf    []byte  // the elements of data that are not yet written
 	pooled *[]byte // where buf came from
 	sent   int     // bytes written to out
 	mark   int     // len(buf) at the last Flush
+
+	response Response // nil unless one has accepted the document
+	direct   bool     // response is the writer that Stream was given
 
 	columns    []string // of the latest result
 	open       bool     // within a result
@@ -43,9 +48,10 @@ type Writer struct {
 }
 
 // Stream readies d to stream the result of a call under ctx to out.
-func (d *Writer) Stream(_ context.Context, out io.Writer, o Options) {
+func (d *Writer) Stream(ctx context.Context, out io.Writer, o Options) {
 	d.Hold(o)
 	d.Out = out
+	d.announce(ctx, out)
 }
 
 // Hold readies d to be held in memory until Text.
@@ -133,12 +139,21 @@ func (d *Writer) Discard() {
 // Full reports whether it is time to Flush.
 func (d *Writer) Full() bool { return len(d.buf)-d.mark >= chunk }
 
-// Flush writes what has gathered, if d is Full. It fails on the writer's error,
-// and on a document that results without rows have taken past MaxBytes.
-func (d *Writer) Flush() error {
-	switch {
-	case d.MaxBytes > 0 && d.sent+len(d.buf) > d.MaxBytes:
+// CheckSize fails on a document that results without rows have taken past MaxBytes.
+func (d *Writer) CheckSize() error {
+	if d.MaxBytes > 0 && d.sent+len(d.buf) > d.MaxBytes {
 		return d.TooManyBytes(-1)
+	}
+	return nil
+}
+
+// Flush writes what has gathered, if d is Full. It fails as CheckSize does, and on
+// the writer's error.
+func (d *Writer) Flush() error {
+	if err := d.CheckSize(); err != nil {
+		return err
+	}
+	switch {
 	case !d.Full():
 	case d.Out == nil:
 		d.mark = len(d.buf)
@@ -154,13 +169,18 @@ func (d *Writer) Flush() error {
 
 func (d *Writer) write() {
 	if d.outErr == nil {
-		var n int
-		if n, d.outErr = d.Out.Write(d.buf); d.outErr == nil && n < len(d.buf) {
-			d.outErr = io.ErrShortWrite
-		}
+		d.outErr = writeAll(d.Out, d.buf)
 	}
 	d.sent += len(d.buf)
 	d.buf = d.buf[:0]
+}
+
+func writeAll(out io.Writer, p []byte) error {
+	n, err := out.Write(p)
+	if err == nil && n < len(p) {
+		return io.ErrShortWrite
+	}
+	return err
 }
 
 func (d *Writer) release() {
