@@ -17,6 +17,11 @@ func dsnOf(u *url.URL, _ string) (string, error) {
 	if !u.Query().Has("client_encoding") {
 		own.RawQuery = strings.TrimPrefix(own.RawQuery+"&client_encoding=UTF8", "&")
 	}
+	// A named statement would stay on the server connection, which a pooler hands to
+	// its next client. This mode names none, and still gets binary results.
+	if !u.Query().Has("default_query_exec_mode") {
+		own.RawQuery += "&default_query_exec_mode=cache_describe"
+	}
 	dsn := own.String()
 	// The driver would not look at it until the first connection.
 	if _, err := pgx.ParseConfig(dsn); err != nil {

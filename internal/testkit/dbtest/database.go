@@ -21,6 +21,8 @@ type Database struct {
 	Database string // its name; on Trino a schema in the memory catalog; on SQLite "main"
 	DSN      string // for sql.Open
 	URL      string // for the command's --db
+
+	direct *Database // the same without its pooler; nil if it has none
 }
 
 // NewDatabase makes an empty database. It is dropped when the test ends, even
@@ -61,10 +63,16 @@ func (d *Database) As(user, password string) *Database {
 	case d.Engine == "sqlite":
 		return d
 	case password == "":
-		return d.database(d.Database, url.User(user))
+		return d.as(url.User(user))
 	default:
-		return d.database(d.Database, url.UserPassword(user, password))
+		return d.as(url.UserPassword(user, password))
 	}
+}
+
+func (d *Database) as(user *url.Userinfo) *Database {
+	other := d.database(d.Database, user)
+	other.direct = d.direct
+	return other
 }
 
 // Open returns a pool that is closed when the test ends. Each param is a

@@ -1,6 +1,7 @@
 package dbtest
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -57,7 +58,7 @@ func (d *Database) awaitRunning(t testing.TB, what string, want func(int) bool) 
 	default:
 		return
 	}
-	db := d.Open(t, d.Driver)
+	db := cmp.Or(d.direct, d).Open(t, d.Driver) // A pooler may have no connection to spare.
 	defer db.Close()
 	Eventually(t, what, func() bool {
 		var n int

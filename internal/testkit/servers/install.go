@@ -120,7 +120,7 @@ func (k kind) find(ctx context.Context, prefix string) string {
 			}
 		}
 	}
-	if _, err := os.Stat(filepath.Join(prefix, installedMark)); err == nil {
+	if _, err := os.Stat(filepath.Join(prefix, installedMark)); err == nil && k.conda != "" {
 		return filepath.Join(prefix, k.program)
 	}
 	return ""

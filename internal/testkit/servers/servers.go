@@ -56,10 +56,19 @@ type Server struct {
 // The kinds are postgres (any version), postgres15, postgres18, mariadb, mysql
 // (8.4 or newer) and trino. The context bounds only the start.
 func Start(ctx context.Context, kind string) (*Server, error) {
+	k, ok := kinds[kind]
+	if !ok {
+		return nil, fmt.Errorf("%s: not a kind of server: use one of %s", kind, strings.Join(Kinds(), ", "))
+	}
 	s := &Server{Kind: kind, password: rand.Text()}
-	err := s.create(ctx)
+	return s.startNew(ctx, k)
+}
+
+// startNew makes the server's folder and starts it. On error nothing is left.
+func (s *Server) startNew(ctx context.Context, k kind) (*Server, error) {
+	err := s.create(ctx, k)
 	if err != nil {
-		err = fmt.Errorf("%s: %w", kind, err)
+		err = fmt.Errorf("%s: %w", s.Kind, err)
 	} else {
 		err = s.Start(ctx)
 	}
@@ -69,11 +78,7 @@ func Start(ctx context.Context, kind string) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) create(ctx context.Context) (err error) {
-	k, ok := kinds[s.Kind]
-	if !ok {
-		return fmt.Errorf("not a kind of server: use one of %s", strings.Join(Kinds(), ", "))
-	}
+func (s *Server) create(ctx context.Context, k kind) (err error) {
 	s.engine = k.engine
 	if s.program, err = k.provide(ctx); err != nil {
 		return err
@@ -87,8 +92,10 @@ func (s *Server) create(ctx context.Context) (err error) {
 	if err := s.engine.prepare(ctx, s); err != nil {
 		return err
 	}
-	if s.port, err = freePort(); err != nil {
-		return err
+	if s.port == "" { // The later it is chosen, the less time another process has to take it.
+		if s.port, err = freePort(); err != nil {
+			return err
+		}
 	}
 	s.URL = s.engine.url(s).String()
 	return nil

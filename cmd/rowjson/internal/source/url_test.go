@@ -15,10 +15,10 @@ func TestSpecGivesNameAndDSNOrAnErrorWithoutTheURL(t *testing.T) {
 	)
 	encoding := errEncoding.Error()
 	for text, want := range map[string]string{
-		"postgres://u@db/shop?sslmode=disable":   "postgres postgres://u@db/shop?sslmode=disable&client_encoding=UTF8",
-		"a=PostgreSQL://u:x=y@db/shop":           "a postgres://u:x=y@db/shop?client_encoding=UTF8",
-		"pg:u@db/shop":                           "postgres postgres://u@db/shop?client_encoding=UTF8",
-		"postgres://u@one:1,two:2/shop":          "postgres postgres://u@one:1,two:2/shop?client_encoding=UTF8",
+		"postgres://u@db/shop?sslmode=disable":   "postgres postgres://u@db/shop?sslmode=disable&client_encoding=UTF8&default_query_exec_mode=cache_describe",
+		"a=PostgreSQL://u:x=y@db/shop":           "a postgres://u:x=y@db/shop?client_encoding=UTF8&default_query_exec_mode=cache_describe",
+		"pg:u@db/shop":                           "postgres postgres://u@db/shop?client_encoding=UTF8&default_query_exec_mode=cache_describe",
+		"postgres://u@one:1,two:2/shop":          "postgres postgres://u@one:1,two:2/shop?client_encoding=UTF8&default_query_exec_mode=cache_describe",
 		"mariadb://u:p%40%2F@db/shop":            "mysql u:p@/@tcp(db:3306)/shop",
 		"mysql://u:p@ss@db/shop":                 "mysql u:p@ss@tcp(db:3306)/shop",
 		"お茶=sqlite3:a=b.db":                      "お茶 file:a=b.db" + defaults,
