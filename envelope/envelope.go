@@ -6,11 +6,13 @@
 //	{"success":true,"tool":"run_query","summary":"1 row","data":[{"columns":["id"],"rows":[[1]]}],"errorCode":null}
 //
 // Decode it into an [Envelope] with encoding/json. Cells stay raw JSON, so no
-// digit is lost on the way.
+// digit is lost on the way. [Decode] turns a result's rows into structs, and
+// [DecodeStream] does so while a document is still arriving.
 package envelope
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 )
 
@@ -27,6 +29,18 @@ type Envelope struct {
 	Data []Result `json:"data"`
 	// ErrorCode is empty, and null on the wire, when Success is true.
 	ErrorCode Code `json:"errorCode"`
+}
+
+// Err returns nil if e reports success, and otherwise an [*Error] with its code
+// and summary. JSON that was no envelope at all gives INTERNAL_ERROR.
+func (e Envelope) Err() error {
+	switch {
+	case e.Success:
+		return nil
+	case e.ErrorCode == "":
+		return &Error{Code: InternalError, Summary: cmp.Or(e.Summary, "the document reports neither success nor an error code")}
+	}
+	return &Error{Code: e.ErrorCode, Summary: e.Summary}
 }
 
 // Result is one element of an envelope's data.

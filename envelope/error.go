@@ -40,6 +40,31 @@ func (c Code) MarshalJSON() ([]byte, error) {
 	return json.Marshal(string(c))
 }
 
+// HTTPStatus returns the status of a response that reports c, which is 200 for
+// the empty code. A code that is the program's fault and not its client's, such
+// as a syntax error in its SQL, is 500, and so is an unknown one.
+func (c Code) HTTPStatus() int {
+	switch c { // in numbers, so that this package does not import net/http
+	case "":
+		return 200
+	case InvalidArgument, DataError:
+		return 400
+	case PermissionDenied:
+		return 403
+	case NotFound:
+		return 404
+	case ConstraintViolation, Conflict:
+		return 409
+	case Canceled:
+		return 499 // nginx's "client closed request"
+	case ConnectionFailed:
+		return 503
+	case Timeout:
+		return 504
+	}
+	return 500
+}
+
 // Error is the failure that a complete document reports.
 type Error struct {
 	Code    Code

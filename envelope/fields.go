@@ -1,0 +1,63 @@
+package envelope
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// field is a struct field that can take a column.
+type field struct {
+	name      string
+	index     []int
+	tagged    bool
+	ambiguous bool // another field has an equal claim to the name
+}
+
+// fieldsOf returns t's fields, one for each JSON name. As in encoding/json, the
+// least deeply embedded field wins a name, and then the one with a tag.
+func fieldsOf(t reflect.Type) []field {
+	all := appendFields(nil, t, nil, nil)
+	rank := func(f field) int {
+		if f.tagged {
+			return 2 * len(f.index)
+		}
+		return 2*len(f.index) + 1
+	}
+	slices.SortStableFunc(all, func(a, b field) int { return rank(a) - rank(b) })
+	var winners []field
+	for _, f := range all {
+		i := slices.IndexFunc(winners, func(w field) bool { return w.name == f.name })
+		if i < 0 {
+			winners = append(winners, f)
+		} else if rank(winners[i]) == rank(f) {
+			winners[i].ambiguous = true
+		}
+	}
+	return winners
+}
+
+// appendFields appends the fields of t, which is embedded at index within the structs outer.
+func appendFields(fields []field, t reflect.Type, index []int, outer []reflect.Type) []field {
+	if slices.Contains(outer, t) {
+		return fields
+	}
+	for f := range t.Fields() {
+		tag := f.Tag.Get("json")
+		name, _, _ := strings.Cut(tag, ",")
+		path := slices.Concat(index, f.Index)
+		inner := f.Type
+		if inner.Kind() == reflect.Pointer && f.IsExported() { // an unexported pointer cannot be set
+			inner = inner.Elem()
+		}
+		switch {
+		case tag == "-":
+		case f.Anonymous && name == "" && inner.Kind() == reflect.Struct:
+			fields = appendFields(fields, inner, path, append(outer, t))
+		case f.IsExported():
+			fields = append(fields, field{name: cmp.Or(name, f.Name), index: path, tagged: name != ""})
+		}
+	}
+	return fields
+}

@@ -1,0 +1,186 @@
+package envelope
+
+import (
+	"bytes"
+	"encoding/hex"
+	"errors"
+	"math"
+	"reflect"
+	"strconv"
+	"time"
+
+	"github.com/goccy/go-json/jsontext"
+)
+
+var (
+	errNotText    = errors.New("it is neither text nor a number; json.RawMessage takes any cell")
+	errNotInteger = errors.New("it is not a whole number in that type's range")
+	errNotFloat   = errors.New("it is not a number in that type's range")
+	errRounded    = errors.New("it would be rounded")
+	errNotTime    = errors.New("it is not a date or a time that the calendar has")
+)
+
+func isNumber(cell []byte) bool { return cell[0] == '-' || ('0' <= cell[0] && cell[0] <= '9') }
+
+// textOf returns a string's contents or a number's digits, which may alias cell.
+func textOf(cell []byte) ([]byte, error) {
+	switch {
+	case isNumber(cell):
+		return cell, nil
+	case cell[0] != '"' || len(cell) < 2:
+		return nil, errNotText
+	case bytes.IndexByte(cell, '\\') < 0:
+		return cell[1 : len(cell)-1], nil
+	}
+	return jsontext.AppendUnquote(nil, cell)
+}
+
+// bytesOf is textOf for a cell that may also be {"hex":"ff00"}.
+func bytesOf(cell []byte) ([]byte, error) {
+	if cell[0] != '{' {
+		return textOf(cell)
+	}
+	if bytes.ContainsAny(cell, " \n") { // the document was indented on its way
+		cell, _ = jsontext.AppendFormat(nil, cell)
+	}
+	digits, opens := bytes.CutPrefix(cell, []byte(`{"hex":"`))
+	digits, closes := bytes.CutSuffix(digits, []byte(`"}`))
+	if !opens || !closes {
+		return nil, errNotText
+	}
+	return hex.AppendDecode(nil, digits)
+}
+
+func decodeString(dst reflect.Value, cell []byte) error {
+	text, err := bytesOf(cell)
+	dst.SetString(string(text))
+	return err
+}
+
+func decodeBytes(dst reflect.Value, cell []byte) error {
+	b, err := bytesOf(cell)
+	if err == nil {
+		err = resize(dst, len(b))
+	}
+	copy(dst.Bytes(), b)
+	return err
+}
+
+func decodeBool(dst reflect.Value, cell []byte) error {
+	switch string(cell) {
+	case "true", "1": // MySQL and SQLite keep booleans as integers
+		dst.SetBool(true)
+	case "false", "0":
+	default:
+		return errors.New("it is not true, false, 1 or 0")
+	}
+	return nil
+}
+
+// integerOf returns cell's digits, without a fraction that is all zeros.
+func integerOf(cell []byte) []byte {
+	text, _ := textOf(cell) // no text is no integer either
+	if whole, fraction, found := bytes.Cut(text, []byte(".")); found && len(bytes.TrimLeft(fraction, "0")) == 0 {
+		return whole
+	}
+	return text
+}
+
+func decodeInt(dst reflect.Value, cell []byte) error {
+	n, err := strconv.ParseInt(string(integerOf(cell)), 10, 64)
+	if err != nil || dst.OverflowInt(n) {
+		return errNotInteger
+	}
+	dst.SetInt(n)
+	return nil
+}
+
+func decodeUint(dst reflect.Value, cell []byte) error {
+	n, err := strconv.ParseUint(string(integerOf(cell)), 10, 64)
+	if err != nil || dst.OverflowUint(n) {
+		return errNotInteger
+	}
+	dst.SetUint(n)
+	return nil
+}
+
+// decodeFloat takes a number only if the float prints with the same digits.
+func decodeFloat(dst reflect.Value, cell []byte) error {
+	text, _ := textOf(cell) // no text is no number either
+	bits := dst.Type().Bits()
+	f, err := strconv.ParseFloat(string(text), bits)
+	if err != nil {
+		return errNotFloat
+	}
+	// A float64 keeps any 15 digits, unless they are too close to zero.
+	safe := bits == 64 && len(text) <= 15 && math.Abs(f) > 1e-300
+	if !safe && !math.IsNaN(f) && !math.IsInf(f, 0) {
+		var printed, got, want [32]byte
+		shortest := strconv.AppendFloat(printed[:0], f, 'e', -1, bits)
+		if !bytes.Equal(significantDigits(got[:0], shortest), significantDigits(want[:0], text)) {
+			return errRounded
+		}
+	}
+	dst.SetFloat(f)
+	return nil
+}
+
+// significantDigits appends the digits of number from the first that is not 0 to the last.
+func significantDigits(dst, number []byte) []byte {
+	for _, c := range number {
+		if c == 'e' || c == 'E' {
+			break
+		}
+		if '0' <= c && c <= '9' {
+			dst = append(dst, c)
+		}
+	}
+	return bytes.Trim(dst, "0")
+}
+
+// decodeTime completes the cell to RFC 3339, for package time to parse.
+func decodeTime(dst reflect.Value, cell []byte) error {
+	text, _ := textOf(cell)
+	if len(text) < len(time.DateOnly) {
+		return errNotTime
+	}
+	// RFC 3339 has only the years 0 to 9999. The calendar repeats every 400 years, so
+	// the year is parsed as its like from 2000 to 2399, and moved back afterwards.
+	yearEnd := 1 + bytes.IndexByte(text[1:], '-')
+	year, err := strconv.ParseInt(string(text[:yearEnd]), 10, 32)
+	if err != nil || yearEnd < len("2006") {
+		return errNotTime
+	}
+	like := 2000 + (year%400+400)%400
+	var room [48]byte
+	full := append(strconv.AppendInt(room[:0], like, 10), text[yearEnd:]...)
+
+	const day = len(time.DateOnly)
+	switch {
+	case len(full) < day:
+		return errNotTime
+	case len(full) == day:
+		full = append(full, "T00:00:00Z"...)
+	case !bytes.ContainsAny(full[day:], "Z+-"):
+		full = append(full, 'Z')
+	}
+	if full[day] == ' ' { // as SQLite's date functions write it
+		full[day] = 'T'
+	}
+	if _, fraction, found := bytes.Cut(full, []byte(".")); found && len(fraction) > 9 {
+		if beyond := bytes.TrimLeft(fraction[9:], "0"); len(beyond) > 0 && isDigits(fraction[:len(fraction)-len(beyond)+1]) {
+			return errRounded
+		}
+	}
+	t := dst.Addr().Interface().(*time.Time)
+	if t.UnmarshalText(full) != nil {
+		return errNotTime
+	}
+	*t = t.UTC()
+	if year != like {
+		*t = t.AddDate(int(year-like), 0, 0)
+	}
+	return nil
+}
+
+func isDigits(text []byte) bool { return len(bytes.TrimLeft(text, "0123456789")) == 0 }

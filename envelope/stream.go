@@ -1,0 +1,214 @@
+package envelope
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"reflect"
+	"slices"
+
+	"github.com/goccy/go-json/jsontext"
+)
+
+// DecodeStream reads one document from r, and yields the rows of its first result
+// as [Decode] would return them. It holds one row at a time.
+//
+// An error is the last thing that it yields. A failed verdict is an [*Error], and
+// can follow any number of rows. A document that is cut off gives an error that
+// wraps [io.ErrUnexpectedEOF], or else r's own. So the rows are complete only when
+// the loop has ended without an error.
+func DecodeStream[T any](r io.Reader) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var row T
+		s := streamDecoder{
+			// A JSON cell may repeat a key, or escape half of a surrogate pair.
+			dec:   jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)),
+			row:   reflect.ValueOf(&row).Elem(),
+			yield: func() bool { return yield(row, nil) },
+		}
+		if err := s.document(); err != nil && !errors.Is(err, errStopped) {
+			var zero T
+			yield(zero, err)
+		}
+	}
+}
+
+// errStopped unwinds the decoder when the caller leaves its loop.
+var errStopped = errors.New("stopped")
+
+type streamDecoder struct {
+	dec   *jsontext.Decoder
+	row   reflect.Value // filled before each call of yield
+	yield func() bool
+	plan  rowPlan // nil until the columns have been read
+	rows  int
+}
+
+func (s *streamDecoder) document() error {
+	var e Envelope
+	var hasVerdict, hasData bool
+	err := s.object(func(key string) error {
+		switch key {
+		case "success":
+			hasVerdict = true
+			return s.unmarshal(&e.Success)
+		case "summary":
+			return s.unmarshal(&e.Summary)
+		case "errorCode":
+			return s.unmarshal(&e.ErrorCode)
+		case "data":
+			hasData = true
+			return s.data()
+		}
+		return s.skip()
+	})
+	switch {
+	case err != nil:
+		return err
+	case !hasVerdict || !hasData:
+		return errors.New(`envelope: the JSON is not an envelope: it lacks "success" or "data"`)
+	case !e.Success:
+		return e.Err()
+	}
+	switch _, err := s.dec.ReadToken(); {
+	case err == nil:
+		return errors.New("envelope: more JSON follows the document")
+	case !errors.Is(err, io.EOF):
+		return s.readError(err)
+	}
+	return nil
+}
+
+func (s *streamDecoder) data() error {
+	return s.elements('[', func(i int) error {
+		if i > 0 {
+			return s.skip()
+		}
+		return s.object(s.resultMember)
+	})
+}
+
+func (s *streamDecoder) resultMember(key string) (err error) {
+	switch key {
+	case "columns":
+		var columns []string
+		if err := s.unmarshal(&columns); err != nil {
+			return err
+		}
+		s.plan, err = planRows(s.row.Type(), columns)
+		return err
+	case "rows":
+		if s.plan == nil {
+			return errors.New(`envelope: the result has no "columns" before its "rows"`)
+		}
+		return s.elements('[', func(int) error { return s.nextRow() })
+	}
+	return s.skip()
+}
+
+func (s *streamDecoder) nextRow() error {
+	s.rows++
+	s.row.SetZero()
+	open := jsontext.Kind('[')
+	if s.dec.PeekKind() == '{' {
+		open = '{'
+	}
+	cells := 0
+	err := s.elements(open, func(i int) (err error) {
+		cells++
+		if i >= len(s.plan) {
+			return s.plan.wrongWidth(s.rows)
+		}
+		if open == '{' {
+			i, err = s.readKey(i)
+			if err != nil {
+				return err
+			}
+		}
+		cell, err := s.dec.ReadValue()
+		if err != nil {
+			return s.readError(err)
+		}
+		return s.plan[i].set(s.row, cell, s.rows)
+	})
+	switch {
+	case err != nil:
+		return err
+	case cells != len(s.plan):
+		return s.plan.wrongWidth(s.rows)
+	case !s.yield():
+		return errStopped
+	}
+	return nil
+}
+
+// readKey reads a key of a record and returns its column, which is the i'th unless
+// something has reordered the keys on their way.
+func (s *streamDecoder) readKey(i int) (int, error) {
+	quoted, err := s.dec.ReadValue()
+	if err != nil {
+		return 0, s.readError(err)
+	}
+	key, _ := textOf(quoted) // a key that cannot be unquoted matches no column
+	if string(key) != s.plan[i].key {
+		i = slices.IndexFunc(s.plan, func(c columnPlan) bool { return c.key == string(key) })
+	}
+	if i < 0 {
+		return 0, fmt.Errorf("envelope: row %d has the key %.60s, which is not a column", s.rows, quoted)
+	}
+	return i, nil
+}
+
+// object reads an object, and has member read each of its values.
+func (s *streamDecoder) object(member func(key string) error) error {
+	return s.elements('{', func(int) error {
+		key, err := s.dec.ReadToken()
+		if err != nil {
+			return s.readError(err)
+		}
+		return member(key.String())
+	})
+}
+
+// elements reads an array or an object, and has read take each element or member.
+func (s *streamDecoder) elements(open jsontext.Kind, read func(i int) error) error {
+	token, err := s.dec.ReadToken()
+	if err != nil {
+		return s.readError(err)
+	}
+	if token.Kind() != open {
+		return fmt.Errorf("envelope: the JSON is not an envelope: found %v where %v belongs, at byte %d", token.Kind(), open, s.dec.InputOffset())
+	}
+	for i := 0; ; i++ {
+		switch s.dec.PeekKind() {
+		case ']', '}', 0: // 0 stands for an error, which ReadToken returns
+			_, err := s.dec.ReadToken()
+			return s.readError(err)
+		}
+		if err := read(i); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *streamDecoder) unmarshal(dst any) error {
+	value, err := s.dec.ReadValue()
+	if err == nil {
+		err = json.Unmarshal(value, dst)
+	}
+	return s.readError(err)
+}
+
+func (s *streamDecoder) skip() error { return s.readError(s.dec.SkipValue()) }
+
+func (s *streamDecoder) readError(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("envelope: the document is cut off: %w", io.ErrUnexpectedEOF)
+	}
+	return fmt.Errorf("envelope: reading the document: %w", err)
+}
