@@ -1,0 +1,180 @@
+package rowhttp_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/rowjson/rowjson"
+	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/document"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
+	"github.com/rowjson/rowjson/rowhttp"
+)
+
+func TestEndlessQueryStopsWhenNobodyReadsIt(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d := s.NewDatabase(t)
+		db := d.Open(t, s.Driver+"+json")
+		for name, fn := range map[string]writeFunc{"Query": query(db, s.Numbers(12)), "Capture": capture(db, s.Numbers(12), nil)} {
+			for _, method := range []string{http.MethodGet, http.MethodHead} {
+				e := serve(t, serverOptions{}, fn)
+				response := e.open(t, method)
+				response.Body.Close()
+				if err := await(t, e.returned); response.StatusCode != 200 || (err == nil) != (method == http.MethodHead) {
+					t.Errorf("%s, %s: status %d, and Respond returned %v", name, method, response.StatusCode, err)
+				}
+				dbtest.Eventually(t, "the connection is released", func() bool { return db.Stats().InUse == 0 })
+				if name == "Query" {
+					d.AwaitIdle(t)
+				}
+			}
+		}
+	})
+}
+
+// endless writes wide rows until the writer fails, whether or not ctx has ended.
+func endless(ctx context.Context, w io.Writer) error {
+	var doc document.Writer
+	doc.Stream(ctx, w, document.Options{})
+	doc.Begin(document.Header{Columns: []string{"x"}})
+	cell := `"` + strings.Repeat("x", 8000) + `"`
+	for doc.AddRow(append(doc.StartRow(), cell...)) == nil && doc.Flush() == nil {
+	}
+	return doc.Finish(nil)
+}
+
+func TestDeadlineEndsAWriteThatIsBlockedOnTheNetwork(t *testing.T) {
+	for name, o := range map[string]serverOptions{"HTTP1": {}, "HTTP2": {http2: true}, "no write deadline": {middleware: gzipped}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ended, begun := make(chan error, 1), make(chan context.CancelFunc, 1)
+			e := serve(t, o, func(ctx context.Context, w io.Writer) error {
+				ctx, cancel := context.WithCancel(ctx)
+				begun <- cancel
+				err := endless(ctx, w)
+				ended <- err
+				return err
+			})
+			response := e.open(t, http.MethodGet)
+			defer response.Body.Close()
+			(<-begun)()
+			err := await(t, ended)
+			if o.middleware != nil {
+				if !errors.Is(err, http.ErrNotSupported) {
+					t.Errorf("the error does not say why the connection stays open: %v", err)
+				}
+				response.Body.Close()
+			}
+			if err := await(t, e.returned); !errors.Is(err, context.Canceled) {
+				t.Errorf("Respond returned %v", err)
+			}
+		})
+	}
+}
+
+// slowClient takes a fixed time for each write, unless its deadline is set.
+type slowClient struct {
+	*httptest.ResponseRecorder
+	delay time.Duration
+	cut   chan struct{}
+}
+
+func (c slowClient) Write(p []byte) (int, error) {
+	select {
+	case <-time.After(c.delay):
+		return c.ResponseRecorder.Write(p)
+	case <-c.cut:
+		return 0, os.ErrDeadlineExceeded
+	}
+}
+
+func (c slowClient) SetWriteDeadline(time.Time) error {
+	close(c.cut)
+	return nil
+}
+
+// The clock is synctest's, so these times are exact and take no waiting.
+func TestWhenASlowClientIsCutOff(t *testing.T) {
+	for _, c := range []struct {
+		name                   string
+		delay, deadline, after time.Duration
+		want                   error
+	}{
+		{"stalled", time.Hour, time.Hour, 30 * time.Second, os.ErrDeadlineExceeded},
+		{"stalled past the deadline", time.Hour, 2 * time.Second, 2500 * time.Millisecond, context.DeadlineExceeded},
+		{"slow until the deadline", 29 * time.Second, 100 * time.Second, 100500 * time.Millisecond, context.DeadlineExceeded},
+	} {
+		for way, fn := range map[string]writeFunc{"plain": endless, "tee": teed(endless)} {
+			synctest.Test(t, func(t *testing.T) {
+				start := time.Now()
+				w := slowClient{httptest.NewRecorder(), c.delay, make(chan struct{})}
+				err := rowhttp.Respond(w, httptest.NewRequest("GET", "/", nil), func(ctx context.Context, w io.Writer) error {
+					ctx, cancel := context.WithTimeout(ctx, c.deadline)
+					defer cancel()
+					return fn(ctx, w)
+				})
+				if !errors.Is(err, c.want) || time.Since(start) != c.after {
+					t.Errorf("%s, %s: %v after %v, want %v after %v", c.name, way, err, time.Since(start), c.want, c.after)
+				}
+			})
+		}
+	}
+}
+
+func TestDeadlineFreesTheConnectionThatAStalledClientHolds(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		db := s.NewDatabase(t).Open(t, "pgx+json")
+		for name, fn := range map[string]writeFunc{"Query": query(db, s.Numbers(12))} {
+			returned := make(chan error, 1)
+			go func() {
+				w := slowClient{httptest.NewRecorder(), time.Hour, make(chan struct{})}
+				returned <- rowhttp.Respond(w, httptest.NewRequest("GET", "/", nil), func(ctx context.Context, w io.Writer) error {
+					ctx, cancel := context.WithCancel(ctx)
+					defer cancel()
+					return fn(ctx, cancelingWriter{w, cancel})
+				})
+			}()
+			if err := await(t, returned); !errors.Is(err, context.Canceled) {
+				t.Errorf("%s: Respond returned %v", name, err)
+			}
+			dbtest.Eventually(t, "the connection is released", func() bool { return db.Stats().InUse == 0 })
+		}
+	}, "postgres")
+}
+
+// cancelingWriter ends the call's context as its first write begins.
+type cancelingWriter struct {
+	io.Writer
+	cancel context.CancelFunc
+}
+
+func (w cancelingWriter) Write(p []byte) (int, error) {
+	w.cancel()
+	return w.Writer.Write(p)
+}
+
+func TestClientThatKeepsReadingGetsTheVerdictOfAnEndedContext(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		synctest.Test(t, func(t *testing.T) {
+			w := slowClient{httptest.NewRecorder(), 400 * time.Millisecond, make(chan struct{})}
+			db := s.NewDatabase(t).Open(t, "sqlite+json")
+			err := rowhttp.Respond(w, httptest.NewRequest("GET", "/", nil), func(ctx context.Context, w io.Writer) error {
+				ctx, cancel := context.WithTimeout(ctx, 600*time.Millisecond)
+				defer cancel()
+				return rowjson.Query(ctx, w, db, s.Numbers(12))
+			})
+			if envelopetest.Want(t, w.Body.String(), envelope.Timeout); !errors.Is(err, context.DeadlineExceeded) {
+				t.Errorf("Respond returned %v", err)
+			}
+		})
+	}, "sqlite")
+}
