@@ -63,6 +63,15 @@ func (c *canceler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), status)
 		return
 	}
+	if isBatch(body) {
+		if _, err := splitBatch(body); errors.Is(err, errBatchTooLong) {
+			http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
+			return
+		} else if err != nil {
+			http.Error(w, "the body is not JSON", http.StatusBadRequest)
+			return
+		}
+	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	message, _ := jsonrpc.DecodeMessage(body) // the SDK answers what is malformed
 	request, _ := message.(*jsonrpc.Request)

@@ -152,7 +152,10 @@ func TestRequestsNeedTheTokenAndTheSameOrigin(t *testing.T) {
 
 func TestBadBodiesAreRefused(t *testing.T) {
 	f := newFixture(t, "", time.Minute, roomy)
-	for body, want := range map[string]int{"": 400, "{": 400, strings.Repeat(" ", mcp.DefaultMaxRequestBodyBytes+1): 413} {
+	for body, want := range map[string]int{
+		"": 400, "{": 400, "[1,": 400, strings.Repeat(" ", mcp.DefaultMaxRequestBodyBytes+1): 413,
+		pings(maxBatch): 200, pings(maxBatch + 1): 413, "\n" + pings(1000) + "x": 413,
+	} {
 		if got := f.send("POST /mcp", body); got.status != want {
 			t.Errorf("%d bytes: %+v, want status %d", len(body), got, want)
 		}

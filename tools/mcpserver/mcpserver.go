@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -73,23 +74,37 @@ func answerUnknown(next mcp.MethodHandler) mcp.MethodHandler {
 		result, err := next(ctx, method, req)
 		call, isCall := req.(*mcp.CallToolRequest)
 		refusal, refused := errors.AsType[*jsonrpc.Error](err)
-		if !isCall || !refused || refusal.Message != fmt.Sprintf("unknown tool %q", call.Params.Name) {
+		if !isCall || !refused || refusal.Code != jsonrpc.CodeInvalidParams {
 			return result, err
 		}
-		listed, _ := next(ctx, "tools/list", &mcp.ListToolsRequest{Session: call.Session, Params: &mcp.ListToolsParams{}, Extra: call.Extra})
-		list, _ := listed.(*mcp.ListToolsResult)
-		if list == nil {
+		// A tool that exists may give that code too.
+		names, listErr := toolNames(ctx, next, call)
+		if listErr != nil || slices.Contains(names, call.Params.Name) {
 			return result, err
 		}
-		return unknownTool(dberror.Redact(call.Params.Name), list.Tools)
+		return unknownTool(dberror.Redact(call.Params.Name), names)
 	}
 }
 
-func unknownTool(name string, known []*mcp.Tool) (mcp.Result, error) {
-	names := make([]string, len(known))
-	for i, t := range known {
-		names[i] = t.Name
+// toolNames asks the server for every page of its tools.
+func toolNames(ctx context.Context, server mcp.MethodHandler, call *mcp.CallToolRequest) (names []string, err error) {
+	for cursor := ""; ; {
+		result, err := server(ctx, "tools/list", &mcp.ListToolsRequest{Session: call.Session, Params: &mcp.ListToolsParams{Cursor: cursor}, Extra: call.Extra})
+		page, ok := result.(*mcp.ListToolsResult)
+		if err != nil || !ok {
+			return nil, fmt.Errorf("listing the tools gave a %T: %w", result, err)
+		}
+		for _, t := range page.Tools {
+			names = append(names, t.Name)
+		}
+		if page.NextCursor == "" {
+			return names, nil
+		}
+		cursor = page.NextCursor
 	}
+}
+
+func unknownTool(name string, names []string) (mcp.Result, error) {
 	// Only decoding can set resultType, which the SDK adds to a tool's own results.
 	var result mcp.CallToolResult
 	err := result.UnmarshalJSON([]byte(`{"resultType":"complete","isError":true}`))

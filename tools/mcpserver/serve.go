@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -51,7 +52,7 @@ func Serve(ctx context.Context, ts []*tools.Tool, o Options) error {
 
 func (o Options) serveStdio(ctx context.Context, server *mcp.Server) error {
 	o.Logger.Info("serving MCP on standard input and output")
-	err := server.Run(withCarrier(ctx, ctx), &mcp.StdioTransport{})
+	err := serveLines(ctx, server, os.Stdin, os.Stdout)
 	if err == nil || errors.Is(err, context.Canceled) {
 		return nil
 	}
