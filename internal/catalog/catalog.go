@@ -17,7 +17,8 @@ type Querier interface {
 
 // Reader reads what a database holds, as far as this account may read it. Names
 // given to it are exact, and a database of "" is the connection's own. Its
-// number of queries does not grow with the number of tables.
+// answers do not depend on the session's settings, and it takes a fixed number
+// of queries, plus one for each table that the server's catalog gets wrong.
 type Reader interface {
 	Databases(ctx context.Context, q Querier) ([]Database, error)
 	Schemas(ctx context.Context, q Querier, database string) ([]Schema, error)
@@ -25,7 +26,9 @@ type Reader interface {
 	Tables(ctx context.Context, q Querier, database string, schemas []string) ([]*Table, error)
 	// Summarize fills in Type, EstimatedRows and Comment, without a scan.
 	Summarize(ctx context.Context, q Querier, database string, tables []*Table) error
-	// Describe fills in the rest: columns, keys, indexes, checks and so on.
+	// Describe fills in the rest: columns, keys, indexes, checks and so on. It gives
+	// only what holds for every row that a SELECT from the table returns, and it
+	// fails, naming the table, if the server cannot tell a table's columns.
 	Describe(ctx context.Context, q Querier, database string, tables []*Table) error
 	// Reference returns t's quoted name, for a FROM clause.
 	Reference(database string, t *Table) string
@@ -37,6 +40,7 @@ type Database struct {
 	Current, System bool
 	// Separate says that it takes another connection to reach it.
 	Separate bool
+	Comment  string
 }
 
 // Schema is one of a database's schemas.
@@ -121,19 +125,35 @@ func NamesJSON(tables []*Table) string {
 }
 
 // Scan runs query, and calls row after scanning each of its rows into dest.
+// A NULL is scanned into a string as "".
 func Scan(ctx context.Context, q Querier, query string, args []any, row func(), dest ...any) error {
 	rows, err := q.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
+	targets := slices.Clone(dest)
+	for i, d := range dest {
+		if s, ok := d.(*string); ok {
+			targets[i] = (*emptyIfNull)(s)
+		}
+	}
 	for rows.Next() {
-		if err := rows.Scan(dest...); err != nil {
+		if err := rows.Scan(targets...); err != nil {
 			return err
 		}
 		row()
 	}
 	return rows.Err()
+}
+
+type emptyIfNull string
+
+func (s *emptyIfNull) Scan(src any) error {
+	var text sql.NullString
+	err := text.Scan(src)
+	*s = emptyIfNull(text.String)
+	return err
 }
 
 // DatabasesAsSchemas serves an engine that has one level of names. With no
@@ -142,7 +162,8 @@ func DatabasesAsSchemas(databases []Database, named string) (schemas []Schema) {
 	anyCurrent := slices.ContainsFunc(databases, func(d Database) bool { return d.Current })
 	for _, d := range databases {
 		if named == "" || named == d.Name {
-			schemas = append(schemas, Schema{Name: d.Name, System: d.System, Default: named != "" || d.Current || !anyCurrent && !d.System})
+			searched := named != "" || d.Current || !anyCurrent && !d.System
+			schemas = append(schemas, Schema{Name: d.Name, System: d.System, Default: searched, Comment: d.Comment})
 		}
 	}
 	return schemas
