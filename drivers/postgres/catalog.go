@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/rowjson/rowjson/internal/catalog"
 )
@@ -11,121 +10,71 @@ import (
 // that has only SELECT.
 type catalogReader struct{}
 
+var databasesQuery = qualifyBuiltIns(`
+	SELECT ` + toHex("datname") + `, datname = current_database(), datistemplate
+	FROM pg_database WHERE datallowconn AND has_database_privilege(oid, 'CONNECT')`)
+
 func (catalogReader) Databases(ctx context.Context, q catalog.Querier) (list []catalog.Database, err error) {
 	var d catalog.Database
-	err = catalog.Scan(ctx, q, `
-		SELECT datname, datname = current_database(), datistemplate
-		FROM pg_database WHERE datallowconn AND has_database_privilege(oid, 'CONNECT')`,
-		nil, func() { d.Separate = !d.Current; list = append(list, d) }, &d.Name, &d.Current, &d.System)
+	err = catalog.Scan(ctx, q, databasesQuery, nil, func() {
+		d.Separate = !d.Current
+		list = append(list, d)
+	}, fromHex(&d.Name), &d.Current, &d.System)
 	return list, err
 }
+
+// The server's own comments, such as "standard public schema", say nothing about the data.
+var schemasQuery = qualifyBuiltIns(`
+	SELECT ` + toHex("nspname") + `, nspname ~ '^(pg_|information_schema$)', ` + toHex("description") + `
+	FROM pg_namespace n LEFT JOIN pg_description ON objoid = n.oid AND classoid = n.tableoid
+		AND nspname <> 'pg_catalog' AND description <> 'standard public schema'
+	WHERE nspname !~ '^pg_(toast|temp)' AND has_schema_privilege(n.oid, 'USAGE')`)
 
 func (catalogReader) Schemas(ctx context.Context, q catalog.Querier, _ string) (list []catalog.Schema, err error) {
 	var s catalog.Schema
-	err = catalog.Scan(ctx, q, `
-		SELECT nspname, nspname ~ '^(pg_|information_schema$)'
-		FROM pg_namespace WHERE nspname !~ '^pg_(toast|temp)' AND has_schema_privilege(oid, 'USAGE')`,
-		nil, func() { s.Default = !s.System; list = append(list, s) }, &s.Name, &s.System)
+	err = catalog.Scan(ctx, q, schemasQuery, nil, func() {
+		s.Default = !s.System
+		list = append(list, s)
+	}, fromHex(&s.Name), &s.System, fromHex(&s.Comment))
 	return list, err
 }
+
+var tablesQuery = qualifyBuiltIns(`
+	SELECT w.n - 1, ` + toHex("c.relname") + `, c.relispartition
+	FROM unnest(string_to_array($1::text, ',')) WITH ORDINALITY w (schema, n)
+	JOIN pg_namespace n ON n.nspname = ` + nameFromHex("w.schema") + `
+	JOIN pg_class c ON c.relnamespace = n.oid
+	WHERE c.relkind = ANY ('{r,v,m,p,f}') AND has_any_column_privilege(c.oid, 'SELECT')`)
 
 func (catalogReader) Tables(ctx context.Context, q catalog.Querier, _ string, schemas []string) (list []*catalog.Table, err error) {
-	names, err := json.Marshal(schemas)
-	if err != nil {
-		return nil, err
-	}
+	var i int
 	var t catalog.Table
-	err = catalog.Scan(ctx, q, `
-		SELECT n.nspname, c.relname, c.relispartition
-		FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-		WHERE n.nspname IN (SELECT json_array_elements_text($1::text::json))
-			AND c.relkind IN ('r', 'v', 'm', 'p', 'f') AND has_any_column_privilege(c.oid, 'SELECT')`,
-		[]any{string(names)}, func() { list = append(list, new(t)) }, &t.Schema, &t.Name, &t.Partition)
+	err = catalog.Scan(ctx, q, tablesQuery, []any{hexList(schemas)}, func() {
+		t.Schema = schemas[i]
+		list = append(list, new(t))
+	}, &i, fromHex(&t.Name), &t.Partition)
 	return list, err
 }
 
-// wanted finds the tables of catalog.NamesJSON in $1. Each has its index there as i.
-const wanted = `
-	WITH c AS MATERIALIZED (
-		SELECT w.i - 1 AS i, c.oid, c.relkind, c.reltuples
-		FROM json_array_elements($1::text::json) WITH ORDINALITY w(name, i)
-		JOIN pg_class c ON c.relname = (w.name->>1)::name
-			AND c.relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = (w.name->>0)::name))`
+// A SELECT from a table also returns the rows of its partitions and children, so
+// those are added up. A partitioned table has no rows of its own. Where policies
+// hide rows from the role, the estimate would count those too, so there is none.
+var summariesQuery = qualifyBuiltIns(withMembers + `
+	SELECT c.i, c.relkind::text, CASE WHEN NOT (relrowsecurity AND row_security_active(c.oid)) THEN e.total END,
+		` + toHex("obj_description(c.oid, 'pg_class'::name)") + `
+	FROM c LEFT JOIN (
+		SELECT i, sum(reltuples::float8)::int8 AS total FROM members
+		WHERE relkind <> ALL ('{p,v}') AND reltuples >= 0::float4 GROUP BY i) e ON e.i = c.i`)
+
+var tableTypes = map[string]string{"r": "table", "v": "view", "m": "materialized view", "p": "partitioned table", "f": "foreign table"}
 
 func (catalogReader) Summarize(ctx context.Context, q catalog.Querier, _ string, tables []*catalog.Table) error {
 	var i int
+	var kind string
 	var t catalog.Table
-	// Autovacuum never analyses a partitioned table, so its partitions are added up.
-	return catalog.Scan(ctx, q, wanted+`
-		SELECT i,
-			CASE relkind WHEN 'v' THEN 'view' WHEN 'm' THEN 'materialized view'
-				WHEN 'p' THEN 'partitioned table' WHEN 'f' THEN 'foreign table' ELSE 'table' END,
-			CASE WHEN relkind = 'p' THEN (
-					WITH RECURSIVE tree(oid) AS (SELECT c.oid UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid)
-					SELECT sum((SELECT p.reltuples::float8 FROM pg_class p WHERE p.oid = tree.oid AND p.relkind <> 'p' AND p.reltuples >= 0))
-					FROM tree)
-				WHEN relkind <> 'v' AND reltuples >= 0 THEN reltuples END::bigint,
-			coalesce(obj_description(oid, 'pg_class'), '')
-		FROM c`,
-		[]any{catalog.NamesJSON(tables)}, func() {
-			tables[i].Type, tables[i].EstimatedRows, tables[i].Comment = t.Type, t.EstimatedRows, t.Comment
-		}, &i, &t.Type, &t.EstimatedRows, &t.Comment)
-}
-
-const columnsQuery = wanted + `
-	SELECT i, a.attname,
-		format_type(a.atttypid, a.atttypmod) || coalesce((
-			SELECT ' enum(' || string_agg(quote_literal(enumlabel), ',' ORDER BY enumsortorder) || ')'
-			FROM pg_enum WHERE enumtypid IN (t.oid, t.typelem, t.typbasetype)), ''),
-		NOT (a.attnotnull OR t.typnotnull),
-		CASE WHEN a.attidentity = 'a' THEN 'GENERATED ALWAYS AS IDENTITY'
-			WHEN a.attidentity = 'd' THEN 'GENERATED BY DEFAULT AS IDENTITY'
-			WHEN a.attgenerated <> '' THEN 'GENERATED ALWAYS AS (' || pg_get_expr(d.adbin, d.adrelid, true) || ')'
-			ELSE coalesce(pg_get_expr(d.adbin, d.adrelid, true), '') END,
-		coalesce(col_description(c.oid, a.attnum), '')
-	FROM c JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
-	JOIN pg_type t ON t.oid = a.atttypid
-	LEFT JOIN pg_attrdef d ON d.adrelid = c.oid AND d.adnum = a.attnum
-	WHERE has_column_privilege(c.oid, a.attnum, 'SELECT')
-	ORDER BY i, a.attnum`
-
-// A key that refers to a partitioned table has a child for each partition.
-const foreignKeysQuery = wanted + `
-	SELECT i, k.n = 1,
-		(SELECT attname FROM pg_attribute WHERE attrelid = f.conrelid AND attnum = k.own),
-		n.nspname, r.relname,
-		(SELECT attname FROM pg_attribute WHERE attrelid = f.confrelid AND attnum = k.other)
-	FROM c JOIN pg_constraint f ON f.conrelid = c.oid AND f.contype = 'f' AND f.conparentid = 0
-	JOIN pg_class r ON r.oid = f.confrelid
-	JOIN pg_namespace n ON n.oid = r.relnamespace,
-	unnest(f.conkey, f.confkey) WITH ORDINALITY k(own, other, n)
-	ORDER BY i, f.conname, k.n`
-
-const indexesQuery = wanted + `
-	SELECT i, (SELECT relname FROM pg_class WHERE oid = x.indexrelid) AS name, x.indisprimary, x.indisunique,
-		coalesce((SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum = k.own),
-			pg_get_indexdef(x.indexrelid, k.n::int, true))
-	FROM c JOIN pg_index x ON x.indrelid = c.oid,
-	unnest(x.indkey) WITH ORDINALITY k(own, n)
-	WHERE k.n <= x.indnkeyatts
-	ORDER BY i, name, k.n`
-
-func (catalogReader) Describe(ctx context.Context, q catalog.Querier, _ string, tables []*catalog.Table) error {
-	args := []any{catalog.NamesJSON(tables)}
-	var i int
-	var c catalog.Column
-	if err := catalog.Scan(ctx, q, columnsQuery, args, func() { tables[i].Columns = append(tables[i].Columns, c) },
-		&i, &c.Name, &c.Type, &c.Nullable, &c.Default, &c.Comment); err != nil {
-		return err
-	}
-	var k catalog.KeyColumn
-	if err := catalog.Scan(ctx, q, foreignKeysQuery, args, func() { tables[i].AddKeyColumn(k) },
-		&i, &k.First, &k.Name, &k.Schema, &k.Table, &k.References); err != nil {
-		return err
-	}
-	var x catalog.IndexColumn
-	return catalog.Scan(ctx, q, indexesQuery, args, func() { tables[i].AddIndexColumn(x) },
-		&i, &x.Index, &x.Primary, &x.Unique, &x.Name)
+	return catalog.Scan(ctx, q, summariesQuery, tableArguments(tables), func() {
+		tables[i].Type, tables[i].EstimatedRows, tables[i].Comment = tableTypes[kind], t.EstimatedRows, t.Comment
+	}, &i, &kind, &t.EstimatedRows, fromHex(&t.Comment))
 }
 
 func (catalogReader) Reference(_ string, t *catalog.Table) string {
