@@ -11,13 +11,17 @@ import (
 // catalogReader treats each database as the one schema of the same name.
 type catalogReader struct{}
 
+// everyRow ends each query, since only a LIMIT of its own overrides sql_select_limit.
+const everyRow = " LIMIT 9223372036854775807"
+
 func (catalogReader) Databases(ctx context.Context, q catalog.Querier) (list []catalog.Database, err error) {
 	var d catalog.Database
 	err = catalog.Scan(ctx, q, `
 		SELECT schema_name, CAST(schema_name AS BINARY) <=> CAST(DATABASE() AS BINARY),
-			schema_name IN ('information_schema', 'performance_schema', 'mysql', 'sys')
-		FROM information_schema.schemata`,
-		nil, func() { list = append(list, d) }, &d.Name, &d.Current, &d.System)
+			schema_name IN ('information_schema', 'performance_schema', 'mysql', 'sys'),
+			COALESCE(/*M!100500 schema_comment, */ NULL)
+		FROM information_schema.schemata`+everyRow,
+		nil, func() { list = append(list, d) }, &d.Name, &d.Current, &d.System, &d.Comment)
 	return list, err
 }
 
@@ -27,24 +31,24 @@ func (c catalogReader) Schemas(ctx context.Context, q catalog.Querier, database 
 }
 
 func (catalogReader) Tables(ctx context.Context, q catalog.Querier, _ string, schemas []string) (list []*catalog.Table, err error) {
-	in, args := inList(schemas)
+	inSchemas, args := oneOf("table_schema", schemas)
 	var global, granted int
 	if err := catalog.Scan(ctx, q, `
 		SELECT (SELECT count(*) FROM information_schema.user_privileges WHERE privilege_type = 'SELECT' AND grantee = `+grantee+`),
 			(SELECT count(*) FROM information_schema.schema_privileges
-			WHERE privilege_type = 'SELECT' AND grantee = `+grantee+` AND table_schema IN `+in+`)`,
+			WHERE privilege_type = 'SELECT' AND grantee = `+grantee+` AND `+inSchemas+`)`+everyRow,
 		args, func() {}, &global, &granted); err != nil {
 		return nil, err
 	}
 	// The list of tables has those with any privilege. Only the list of columns
 	// says which, and it has to open every table.
-	query := "SELECT table_schema, table_name FROM information_schema.tables WHERE table_schema IN " + in
+	query := "SELECT table_schema, table_name FROM information_schema.tables WHERE " + inSchemas
 	if global == 0 && granted < len(schemas) {
-		query = "SELECT table_schema, table_name FROM information_schema.columns WHERE privileges LIKE '%select%' AND table_schema IN " + in
+		query = "SELECT table_schema, table_name FROM information_schema.columns WHERE privileges LIKE '%select%' AND " + inSchemas
 	}
 	var name tableName
 	seen := map[tableName]bool{}
-	err = catalog.Scan(ctx, q, query, args, func() {
+	err = catalog.Scan(ctx, q, query+everyRow, args, func() {
 		if !seen[name] && slices.Contains(schemas, name.schema) {
 			seen[name], list = true, append(list, &catalog.Table{Schema: name.schema, Name: name.table})
 		}
@@ -59,39 +63,10 @@ func (catalogReader) Summarize(ctx context.Context, q catalog.Querier, _ string,
 			WHEN engine IN ('FEDERATED', 'CONNECT', 'SPIDER') THEN 'foreign table'
 			WHEN create_options LIKE '%partitioned%' THEN 'partitioned table' ELSE 'table' END,
 		CASE WHEN table_type NOT LIKE '%VIEW' THEN table_rows END,
-		CASE WHEN table_type LIKE '%VIEW' THEN '' ELSE COALESCE(table_comment, '') END
+		CASE WHEN table_type NOT LIKE '%VIEW' THEN table_comment END
 		FROM information_schema.tables WHERE`, "",
 		func(t *catalog.Table) { t.Type, t.EstimatedRows, t.Comment = s.Type, s.EstimatedRows, s.Comment },
 		&s.Type, &s.EstimatedRows, &s.Comment)
-}
-
-func (catalogReader) Describe(ctx context.Context, q catalog.Querier, _ string, tables []*catalog.Table) error {
-	var c catalog.Column
-	var d columnDefault
-	if err := scanTables(ctx, q, tables, `
-		column_name, column_type, is_nullable = 'YES', column_comment,
-		column_default, data_type, extra, COALESCE(generation_expression, ''), VERSION() LIKE '%MariaDB%'
-		FROM information_schema.columns WHERE privileges LIKE '%select%' AND`, "ordinal_position",
-		func(t *catalog.Table) { c.Default = d.sql(); t.Columns = append(t.Columns, c) },
-		&c.Name, &c.Type, &c.Nullable, &c.Comment, &d.value, &d.dataType, &d.extra, &d.generated, &d.mariaDB); err != nil {
-		return err
-	}
-	// table_constraints is empty for an account that has only SELECT; these two are not.
-	var k catalog.KeyColumn
-	if err := scanTables(ctx, q, tables, `
-		ordinal_position = 1, column_name, referenced_table_schema, referenced_table_name, referenced_column_name
-		FROM information_schema.key_column_usage WHERE referenced_table_name IS NOT NULL AND`, "constraint_name, ordinal_position",
-		func(t *catalog.Table) { t.AddKeyColumn(k) },
-		&k.First, &k.Name, &k.Schema, &k.Table, &k.References); err != nil {
-		return err
-	}
-	// Only MySQL has indexes on expressions, and only it runs that comment.
-	var x catalog.IndexColumn
-	return scanTables(ctx, q, tables, `
-		index_name, index_name = 'PRIMARY', non_unique = 0, COALESCE(column_name, /*!80013 expression, */ '')
-		FROM information_schema.statistics WHERE`, "index_name, seq_in_index",
-		func(t *catalog.Table) { t.AddIndexColumn(x) },
-		&x.Index, &x.Primary, &x.Unique, &x.Name)
 }
 
 func (catalogReader) Reference(_ string, t *catalog.Table) string {
@@ -110,21 +85,33 @@ func scanTables(ctx context.Context, q catalog.Querier, tables []*catalog.Table,
 		byName[tableName{t.Schema, t.Name}] = t
 		schemas, names = append(schemas, t.Schema), append(names, t.Name)
 	}
-	inSchemas, schemaArgs := inList(schemas)
-	inNames, nameArgs := inList(names)
-	query := "SELECT table_schema, table_name, " + text + " table_schema IN " + inSchemas + " AND table_name IN " + inNames
+	inSchemas, schemaArgs := oneOf("table_schema", schemas)
+	inNames, nameArgs := oneOf("table_name", names)
+	query := "SELECT table_schema, table_name, " + text + " " + inSchemas + " AND " + inNames
 	if order != "" {
 		query += " ORDER BY " + order
 	}
 	var name tableName
-	return catalog.Scan(ctx, q, query, append(schemaArgs, nameArgs...), func() {
+	return catalog.Scan(ctx, q, query+everyRow, append(schemaArgs, nameArgs...), func() {
 		if t := byName[name]; t != nil {
 			row(t)
 		}
 	}, append([]any{&name.schema, &name.table}, dest...)...)
 }
 
-// inList returns "(?,?)" and its arguments, for names that are not none.
+// oneOf returns the condition that column is one of names, and its arguments.
+//
+// MariaDB takes names that differ only in case or accents for one name, and then
+// opens only one of the tables. It needs the bare column to look up a single name.
+func oneOf(column string, names []string) (string, []any) {
+	in, args := inList(names)
+	if len(args) > 1 {
+		column += " /*M! COLLATE utf8mb3_bin */"
+	}
+	return column + " IN " + in, args
+}
+
+// inList returns "(?,?)" and its arguments. There must be at least one name.
 func inList(names []string) (string, []any) {
 	var args []any
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
