@@ -3,19 +3,21 @@ package sqlite
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"slices"
 
+	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/catalog"
-	"github.com/rowjson/rowjson/internal/dberror"
 )
 
 // catalogReader treats main and each attached database as the one schema of the same name.
+//
+// Its queries call table-valued functions through the schema temp, so that a table
+// of the same name, such as json_each, does not take their place.
 type catalogReader struct{}
 
 func (catalogReader) Databases(ctx context.Context, q catalog.Querier) (list []catalog.Database, err error) {
 	var d catalog.Database
-	err = catalog.Scan(ctx, q, "SELECT name, name = 'main' FROM pragma_database_list WHERE name <> 'temp'",
+	err = catalog.Scan(ctx, q, "SELECT name, name = 'main' FROM temp.pragma_database_list WHERE name <> 'temp'",
 		nil, func() { list = append(list, d) }, &d.Name, &d.Current)
 	return list, err
 }
@@ -29,8 +31,8 @@ func (c catalogReader) Schemas(ctx context.Context, q catalog.Querier, database 
 func (catalogReader) Tables(ctx context.Context, q catalog.Querier, _ string, schemas []string) (list []*catalog.Table, err error) {
 	var t catalog.Table
 	err = catalog.Scan(ctx, q, `
-		SELECT schema, name, iif(type = 'view', 'view', 'table') FROM pragma_table_list
-		WHERE type <> 'shadow' AND name NOT LIKE 'sqlite\_%' ESCAPE '\'`,
+		SELECT schema, name, iif(type = 'view', 'view', 'table') FROM temp.pragma_table_list
+		WHERE type <> 'shadow' AND substr(name, 1, 7) <> 'sqlite_'`,
 		nil, func() {
 			if slices.Contains(schemas, t.Schema) {
 				list = append(list, new(t))
@@ -43,7 +45,7 @@ func (catalogReader) Tables(ctx context.Context, q catalog.Querier, _ string, sc
 func (catalogReader) Summarize(ctx context.Context, q catalog.Querier, _ string, tables []*catalog.Table) error {
 	for schema, byName := range bySchema(tables) {
 		var analyzed bool
-		err := catalog.Scan(ctx, q, "SELECT count(*) > 0 FROM pragma_table_info('sqlite_stat1', ?)", []any{schema}, func() {}, &analyzed)
+		err := catalog.Scan(ctx, q, "SELECT count(*) > 0 FROM temp.pragma_table_info('sqlite_stat1', ?)", []any{schema}, func() {}, &analyzed)
 		if err == nil && analyzed {
 			var name string
 			var rows sql.Null[int64]
@@ -61,29 +63,30 @@ func (catalogReader) Summarize(ctx context.Context, q catalog.Querier, _ string,
 }
 
 // wanted has the tables of catalog.NamesJSON, each with its index there as i.
-const wanted = "WITH w AS (SELECT key AS i, value->>0 AS schema, value->>1 AS name FROM json_each(?)) "
+const wanted = "WITH w AS (SELECT key AS i, value->>0 AS schema, value->>1 AS name FROM temp.json_each(?)) "
 
 // A lone INTEGER PRIMARY KEY is the rowid, and never NULL; any other key may be.
 const columnsQuery = wanted + `
 	SELECT i, c.name, c.type,
-		NOT c."notnull" AND NOT (c.pk AND NOT EXISTS (SELECT 1 FROM pragma_index_list(w.name, w.schema) WHERE origin = 'pk')),
+		NOT c."notnull" AND NOT (c.pk AND NOT EXISTS (SELECT 1 FROM temp.pragma_index_list(w.name, w.schema) WHERE origin = 'pk')),
 		coalesce(c.dflt_value, ''), c.hidden > 1
-	FROM w, pragma_table_xinfo(w.name, w.schema) c WHERE c.hidden <> 1 ORDER BY i, c.cid`
+	FROM w, temp.pragma_table_xinfo(w.name, w.schema) c WHERE c.hidden <> 1 ORDER BY i, c.cid`
 
-// A key that names no columns refers to the primary key.
+// A key that names no columns refers to the primary key. The last column is NULL
+// where the key refers to nothing, which SQLite allows.
 const foreignKeysQuery = wanted + `
 	SELECT i, f.seq = 0, f."from", w.schema,
-		coalesce((SELECT name FROM pragma_table_list(f."table") WHERE schema = w.schema), f."table"),
-		coalesce((SELECT name FROM pragma_table_info(f."table", w.schema)
-			WHERE iif(f."to" IS NULL, pk = f.seq + 1, name = f."to" COLLATE NOCASE)), f."to", '')
-	FROM w, pragma_foreign_key_list(w.name, w.schema) f ORDER BY i, f.id DESC, f.seq`
+		coalesce((SELECT name FROM temp.pragma_table_list(f."table") WHERE schema = w.schema), f."table"),
+		(SELECT name FROM temp.pragma_table_xinfo(f."table", w.schema)
+			WHERE iif(f."to" IS NULL, pk = f.seq + 1, name = f."to" COLLATE NOCASE))
+	FROM w, temp.pragma_foreign_key_list(w.name, w.schema) f ORDER BY i, f.id DESC, f.seq`
 
 // The rowid has no index, so the primary key is read from the columns.
 const indexesQuery = wanted + `
-	SELECT i, '', 1, 1, c.name, c.pk FROM w, pragma_table_info(w.name, w.schema) c WHERE c.pk
+	SELECT i, '', 1, 1, c.name, c.pk FROM w, temp.pragma_table_info(w.name, w.schema) c WHERE c.pk
 	UNION ALL
 	SELECT i, x.name, 0, x."unique", c.name, c.seqno
-	FROM w, pragma_index_list(w.name, w.schema) x, pragma_index_info(x.name, w.schema) c WHERE x.origin <> 'pk'
+	FROM w, temp.pragma_index_list(w.name, w.schema) x, temp.pragma_index_info(x.name, w.schema) c WHERE x.origin <> 'pk'
 	ORDER BY 1, 2, 6`
 
 func (catalogReader) Describe(ctx context.Context, q catalog.Querier, _ string, tables []*catalog.Table) error {
@@ -98,23 +101,30 @@ func (catalogReader) Describe(ctx context.Context, q catalog.Querier, _ string, 
 	if err := catalog.Scan(ctx, q, columnsQuery, args, func() {
 		t := tables[i]
 		if generated {
-			c.Default = "GENERATED ALWAYS AS " + generation(written[object{t.Schema, t.Name}], len(t.Columns))
+			c.Default = "GENERATED ALWAYS AS " + written[object{t.Schema, t.Name}].generation(len(t.Columns))
 		}
 		t.Columns = append(t.Columns, c)
 	}, &i, &c.Name, &c.Type, &c.Nullable, &c.Default, &generated); err != nil {
-		return blameView(ctx, q, tables, err)
+		return nameUnreadable(ctx, q, tables, err)
 	}
 	var k catalog.KeyColumn
 	if err := catalog.Scan(ctx, q, foreignKeysQuery, args, func() { tables[i].AddKeyColumn(k) },
 		&i, &k.First, &k.Name, &k.Schema, &k.Table, &k.References); err != nil {
 		return err
 	}
+	for _, t := range tables {
+		t.ForeignKeys = slices.DeleteFunc(t.ForeignKeys, func(k envelope.ForeignKey) bool { return slices.Contains(k.References, "") })
+		statement := written[object{t.Schema, t.Name}]
+		t.Checks, t.Definition = statement.checks(), statement.query()
+	}
 	var x catalog.IndexColumn
 	var column sql.NullString
 	var position int
 	return catalog.Scan(ctx, q, indexesQuery, args, func() {
-		if x.Name = column.String; !column.Valid {
-			x.Name = listItem(written[object{tables[i].Schema, x.Index}], position)
+		statement := written[object{tables[i].Schema, x.Index}]
+		x.Name, x.Where = column.String, statement.where()
+		if !column.Valid {
+			x.Name = statement.item(position)
 		}
 		tables[i].AddIndexColumn(x)
 	}, &i, &x.Index, &x.Primary, &x.Unique, &column, &position)
@@ -124,17 +134,19 @@ func (catalogReader) Reference(_ string, t *catalog.Table) string {
 	return syntax.QuoteName(t.Schema) + "." + syntax.QuoteName(t.Name)
 }
 
-// blameView names the view whose own table is gone, which err does not.
-func blameView(ctx context.Context, q catalog.Querier, tables []*catalog.Table, err error) error {
-	failure := dberror.Failure(ctx, err)
+// nameUnreadable finds the table that err is about, which SQLite does not say: a
+// view whose own table is gone, or a virtual table whose module is missing.
+func nameUnreadable(ctx context.Context, q catalog.Querier, tables []*catalog.Table, err error) error {
 	for _, t := range tables {
-		if t.Type == "view" && ctx.Err() == nil &&
-			catalog.Scan(ctx, q, "SELECT count(*) FROM pragma_table_info(?, ?)", []any{t.Name, t.Schema}, func() {}, new(int)) != nil {
-			failure.Summary = fmt.Sprintf("the view %q no longer works: %s", t.Name, failure.Summary)
+		own := catalog.Scan(ctx, q, "SELECT count(*) FROM temp.pragma_table_info(?, ?)", []any{t.Name, t.Schema}, func() {}, new(int))
+		if ctx.Err() != nil {
 			break
 		}
+		if own != nil {
+			return catalog.Unreadable(ctx, t, own)
+		}
 	}
-	return failure
+	return err
 }
 
 func bySchema(tables []*catalog.Table) map[string]map[string]*catalog.Table {
