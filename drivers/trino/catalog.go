@@ -74,10 +74,7 @@ func (catalogReader) Tables(ctx context.Context, q catalog.Querier, database str
 
 // Summarize gives no estimate of the rows: that takes a SHOW STATS for each table.
 func (catalogReader) Summarize(ctx context.Context, q catalog.Querier, database string, tables []*catalog.Table) error {
-	inCatalog := " WHERE catalog_name = current_catalog"
-	if database != "" {
-		inCatalog = " WHERE catalog_name = " + sqltext.Quote(database, "'")
-	}
+	inCatalog := whereCatalog(database)
 	var kind, comment string
 	return scanTables(ctx, q, tables, `kind, comment FROM (
 		SELECT table_schema, table_name, 'view' AS kind, '' AS comment FROM `+prefix(database)+`information_schema.tables WHERE table_type = 'VIEW'
@@ -92,12 +89,33 @@ func (catalogReader) Summarize(ctx context.Context, q catalog.Querier, database 
 		}, &kind, &comment)
 }
 
-// Describe gives columns alone, as Trino has no keys or indexes.
-func (catalogReader) Describe(ctx context.Context, q catalog.Querier, database string, tables []*catalog.Table) error {
+// Describe gives no keys, indexes or checks, as Trino has none. Of the connectors
+// that partition tables, only those that mark the columns get a PartitionKey.
+func (r catalogReader) Describe(ctx context.Context, q catalog.Querier, database string, tables []*catalog.Table) error {
 	var c catalog.Column
-	return scanTables(ctx, q, tables, `column_name, data_type, is_nullable = 'YES', coalesce(column_default, ''), coalesce(comment, '')
+	var extra string
+	partitionColumns := map[*catalog.Table][]string{}
+	if err := scanTables(ctx, q, tables, `column_name, data_type, is_nullable = 'YES', column_default, comment, extra_info
 		FROM `+prefix(database)+"information_schema.columns", "ordinal_position",
-		func(t *catalog.Table) { t.Columns = append(t.Columns, c) }, &c.Name, &c.Type, &c.Nullable, &c.Default, &c.Comment)
+		func(t *catalog.Table) {
+			t.Columns = append(t.Columns, c)
+			if extra == "partition key" {
+				partitionColumns[t] = append(partitionColumns[t], sqltext.Quote(c.Name, `"`))
+			}
+		}, &c.Name, &c.Type, &c.Nullable, &c.Default, &c.Comment, &extra); err != nil {
+		return err
+	}
+	for t, names := range partitionColumns {
+		t.PartitionKey = strings.Join(names, ", ")
+	}
+	if err := catalog.RequireColumns(ctx, r, q, database, tables); err != nil {
+		return err
+	}
+	var definition string
+	return scanTables(ctx, q, tables, `view_definition FROM (
+		SELECT table_schema, table_name, view_definition FROM `+prefix(database)+`information_schema.views
+		UNION ALL SELECT schema_name, name, definition FROM system.metadata.materialized_views`+whereCatalog(database)+")", "table_name",
+		func(t *catalog.Table) { t.Definition = catalog.OneLine(syntax, definition) }, &definition)
 }
 
 func (catalogReader) Reference(database string, t *catalog.Table) string {
@@ -110,6 +128,15 @@ func current(ctx context.Context, q catalog.Querier) (ownCatalog, ownSchema stri
 	return ownCatalog, ownSchema, err
 }
 
+// whereCatalog picks the rows of a table in system.metadata that are about database.
+func whereCatalog(database string) string {
+	if database == "" {
+		return " WHERE catalog_name = lower(current_catalog)"
+	}
+	return " WHERE catalog_name = " + sqltext.Quote(database, "'")
+}
+
+// prefix returns what comes before a schema's name to place it in database.
 func prefix(database string) string {
 	if database == "" {
 		return ""
@@ -138,7 +165,7 @@ func scanTables(ctx context.Context, q catalog.Querier, tables []*catalog.Table,
 	}, append([]any{&name.schema, &name.table}, dest...)...)
 }
 
-// inList returns ('a','b'), for names that are not none.
+// inList returns ('a','b'). There must be at least one name.
 func inList(names []string) string {
 	literals := slices.Compact(slices.Sorted(slices.Values(names)))
 	for i, name := range literals {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/catalog"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
@@ -67,6 +68,30 @@ func TestToolsBrowseCatalogsAsDatabases(t *testing.T) {
 			{"run_query", `SELECT * FROM tpch.tiny.regoin`, `TABLE_NOT_FOUND line 1:15: Table 'tpch.tiny.regoin' does not exist. Did you mean tiny.region?`},
 			{"run_query", `SELECT nme FROM tpch.tiny.region`, `COLUMN_NOT_FOUND line 1:8: Column 'nme' cannot be resolved. Did you mean "name"?`},
 		})
+	})
+}
+
+func TestViewsDefinitionIsReadOnOneLine(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		d.Exec(t, "CREATE VIEW v AS SELECT 'two  spaces' AS s FROM tpch.tiny.region WHERE regionkey > 1")
+		view := &catalog.Table{Schema: d.Database, Name: "v"}
+		if err := (catalogReader{}).Describe(t.Context(), d.Open(t, "trino"), "", []*catalog.Table{view}); err != nil {
+			t.Fatal(err)
+		}
+		if want := "SELECT 'two  spaces' s FROM tpch.tiny.region WHERE (regionkey > 1)"; view.Definition != want {
+			t.Errorf("got %q, want %q", view.Definition, want)
+		}
+	})
+}
+
+func TestTableWithoutReadableColumnsIsNamed(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		// A table that was dropped after it was listed has no columns either.
+		tables := []*catalog.Table{{Schema: "tiny", Name: "region"}, {Schema: "tiny", Name: "gone"}}
+		err := catalogReader{}.Describe(t.Context(), d.Open(t, "trino"), "tpch", tables)
+		if err == nil || !strings.Contains(err.Error(), `the table "gone" cannot be read: `) {
+			t.Errorf("got %v, want a failure that names the table", err)
+		}
 	})
 }
 
