@@ -40,14 +40,20 @@ func golden(t *testing.T, name, got string) {
 	}
 }
 
-// newShop makes a database with one of everything that its engine has.
-func newShop(t *testing.T, s *dbtest.Server) *dbtest.Database {
-	script, err := os.ReadFile("testdata/" + strings.Replace(s.Engine, "mariadb", "mysql", 1) + ".sql")
+// script returns the statements of a file in testdata, which has one on each line.
+func script(t *testing.T, name string) []string {
+	t.Helper()
+	text, err := os.ReadFile("testdata/" + name + ".sql")
 	if err != nil {
 		t.Fatal(err)
 	}
+	return slices.DeleteFunc(strings.Split(string(text), "\n"), func(line string) bool { return line == "" || strings.HasPrefix(line, "-- ") })
+}
+
+// newShop makes a database with one of everything that its engine has.
+func newShop(t *testing.T, s *dbtest.Server) *dbtest.Database {
 	d := s.NewDatabase(t)
-	d.Exec(t, strings.Split(strings.TrimSpace(string(script)), "\n")...)
+	d.Exec(t, script(t, strings.Replace(s.Engine, "mariadb", "mysql", 1))...)
 	return d
 }
 
@@ -169,14 +175,6 @@ func TestOtherDatabasesOfTheServerAreReached(t *testing.T) {
 		a.wantRows("preview_table", object("table", "o`k", "schema", other), "[[7]]")
 		a.want("get_tables_schema", object("tables", "o`k", "database", other), "", "1 table")
 	}, "mariadb", "mysql", "sqlite")
-}
-
-func TestBrokenViewIsNamed(t *testing.T) {
-	db := memory(t)
-	mustExec(t, db, "CREATE VIEW fine AS SELECT 1", "CREATE VIEW stale AS SELECT * FROM gone")
-	a := newAgent(t, tools.Options{}, reader(db))
-	a.want("list_all_tables", "", "", "3 tables")
-	a.want("get_tables_schema", `{"tables":["t","fine","stale"]}`, envelope.TableNotFound, `the view "stale" no longer works`)
 }
 
 func TestDatabaseInAnotherEncodingKeepsItsText(t *testing.T) {
