@@ -1,9 +1,11 @@
 package tools
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,48 +22,57 @@ const (
 	maxInput = 7 * maxSQL
 )
 
-type arguments struct {
-	datasource, database, schema string
-	pattern, table, sql          string
-	tables                       []string
-	offset                       int
-	limit                        *int
-}
-
 // parseArguments takes what models commonly send, where it can mean one thing only.
 func parseArguments(def *definition, input string) (a arguments, err error) {
 	members, err := parseObject(def, input)
 	if err != nil {
 		return a, err
 	}
-	known := []string{datasourceParameter.name}
-	for _, p := range def.parameters {
-		known = append(known, p.name)
-	}
 	given := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
-		if !slices.Contains(known, name) {
-			return a, fail(envelope.InvalidArgument, "%s has no argument %.60q. It takes %s.", def.name, name, choices(known))
-		}
-		if value := members[name]; string(value) != "null" && string(value) != `""` {
-			if problem := a.set(name, value); problem != "" {
+		value := members[name]
+		switch p := def.parameter(name); {
+		case p == nil && addedByClient(name, value):
+		case p == nil:
+			known := mapped(def.parameters, func(p parameter) string { return p.name })
+			return a, fail(envelope.InvalidArgument, "%s has no argument %.60q. It takes %s.", def.name, name, cmp.Or(choices(known), "none"))
+		case string(value) == "null", string(value) == `""` && !p.allowEmpty:
+		default:
+			if problem := p.set(&a, value); problem != "" {
 				return a, fail(envelope.InvalidArgument, "%q %s", name, problem)
 			}
 			given[name] = true
 		}
 	}
 	for _, p := range def.parameters {
-		if p.required && !given[p.name] {
+		switch {
+		case !p.required || given[p.name]:
+		case p.enum != nil:
+			return a, fail(envelope.InvalidArgument, "%q is required. It is one of %s.", p.name, choices(p.enum))
+		default:
 			return a, fail(envelope.InvalidArgument, "%q is required", p.name)
 		}
 	}
 	return a, nil
 }
 
+// addedByClient recognises the keys that some clients add to every call, and that
+// the model therefore cannot leave out. Any other key may be a request, such as
+// dry_run, which it would be wrong to ignore.
+func addedByClient(name string, value json.RawMessage) bool {
+	switch name {
+	case "toolCallId", "sessionId", "chatInput": // n8n
+		return true
+	case "action": // n8n's chat trigger
+		return string(value) == `"sendMessage"`
+	}
+	return false
+}
+
 const sqlTooLong = "is over the limit of 1 MiB"
 
 func parseObject(def *definition, input string) (members map[string]json.RawMessage, err error) {
-	takesSQL := slices.Contains(def.parameters, sqlParameter)
+	takesSQL := def.takesSQL
 	trimmed := strings.TrimSpace(input)
 	switch {
 	case len(input) > maxInput && takesSQL:
@@ -77,7 +88,7 @@ func parseObject(def *definition, input string) (members map[string]json.RawMess
 				return nil, fail(envelope.InvalidArgument, `"sql" is not UTF-8`)
 			}
 		}
-		return map[string]json.RawMessage{sqlParameter.name: sql}, nil
+		return map[string]json.RawMessage{"sql": sql}, nil
 	}
 	// encoding/json alone would let a repeated key or a broken character through.
 	if _, err = jsontext.AppendFormat(nil, trimmed); err != nil {
@@ -89,30 +100,50 @@ func parseObject(def *definition, input string) (members map[string]json.RawMess
 	return members, nil
 }
 
-// set stores one argument, or says what is wrong with it.
-func (a *arguments) set(name string, value json.RawMessage) (problem string) {
-	switch name {
-	case "offset":
-		return setCount(&a.offset, value)
-	case "limit":
-		a.limit = new(int)
-		return setCount(a.limit, value)
-	case "tables":
-		return a.setTables(value)
-	}
-	text := map[string]*string{
-		"datasource": &a.datasource, "database": &a.database, "schema": &a.schema,
-		"pattern": &a.pattern, "table": &a.table, "sql": &a.sql,
-	}[name]
+func setName(name *string, value json.RawMessage) (problem string) {
 	switch {
-	case json.Unmarshal(value, text) != nil:
+	case json.Unmarshal(value, name) != nil:
 		return "must be a string"
-	case name == "sql" && len(*text) > maxSQL:
-		return sqlTooLong
-	case name != "sql" && len(*text) > maxName:
+	case len(*name) > maxName:
 		return "is over the limit of 1 KiB"
 	}
 	return ""
+}
+
+func (a *arguments) setSQL(value json.RawMessage) (problem string) {
+	switch {
+	case json.Unmarshal(value, &a.sql) != nil:
+		return "must be a string"
+	case len(a.sql) > maxSQL:
+		return sqlTooLong
+	}
+	a.sql = withoutFence(a.sql)
+	return ""
+}
+
+// openingFence matches the start of a Markdown code block. Only the label of a
+// language goes with it: any other word, such as EXPLAIN, belongs to the statement.
+var openingFence = regexp.MustCompile("(?i)^(`{3,}|~{3,})(?:[ \t]*(?:\\w*sql\\w*|postgres|mariadb|trino|presto|duckdb|text)\\s)?")
+
+// withoutFence returns the SQL in text, if text is one Markdown code block and
+// nothing else. Otherwise it returns text.
+func withoutFence(text string) string {
+	trimmed := strings.TrimSpace(text)
+	match := openingFence.FindStringSubmatch(trimmed)
+	if match == nil {
+		return text
+	}
+	opening, fence := match[0], match[1]
+	sql, closed := strings.CutSuffix(trimmed[len(opening):], fence)
+	if !closed || strings.Contains(sql, "\n"+fence) {
+		return text
+	}
+	return strings.TrimSpace(sql)
+}
+
+func (a *arguments) setLimit(value json.RawMessage) (problem string) {
+	a.limit = new(int)
+	return setCount(a.limit, value)
 }
 
 func setCount(n *int, value json.RawMessage) (problem string) {

@@ -22,6 +22,22 @@ type browser struct {
 	schemas  []catalog.Schema
 }
 
+// browse runs fn on the catalog of the call's source.
+func (c *call) browse(ctx context.Context, fn func(*browser) error) error {
+	return c.source.browse(ctx, fn)
+}
+
+// browsing makes a tool of a function that reads the catalog.
+func browsing(fn func(*call, context.Context, *browser) (result, error)) toolFunc {
+	return func(c *call, ctx context.Context) (r result, err error) {
+		err = c.browse(ctx, func(b *browser) (err error) {
+			r, err = fn(c, ctx, b)
+			return err
+		})
+		return r, err
+	}
+}
+
 // open picks the database, and reads its schemas.
 func (b *browser) open(ctx context.Context, database string) (err error) {
 	if database != "" {
@@ -44,9 +60,9 @@ func (b *browser) open(ctx context.Context, database string) (err error) {
 	return err
 }
 
-// search returns, sorted, the tables of the schemas that a call searches. others
+// tables returns, sorted, the tables of the schemas that a call searches. others
 // are those of any further schema that one of names may begin with.
-func (b *browser) search(ctx context.Context, a arguments, names []string) (tables, others []*catalog.Table, err error) {
+func (b *browser) tables(ctx context.Context, a arguments, names []string) (tables, others []*catalog.Table, err error) {
 	if err := b.open(ctx, a.database); err != nil {
 		return nil, nil, err
 	}
@@ -100,7 +116,7 @@ func (b *browser) resolve(ctx context.Context, a arguments, names []string) (fou
 			a.database = databases[0]
 		}
 	}
-	tables, others, err := b.search(ctx, a, names)
+	tables, others, err := b.tables(ctx, a, names)
 	if err != nil {
 		return nil, err
 	}

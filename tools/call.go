@@ -1,11 +1,8 @@
 package tools
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/rowjson/rowjson/envelope"
@@ -14,37 +11,46 @@ import (
 	"github.com/rowjson/rowjson/internal/stream"
 )
 
-// call is the state of one call of a tool.
+// call is one call of a tool. This file applies what every tool has in common:
+// the arguments, the source, the limits and the audit record.
 type call struct {
-	box     *toolbox
-	def     *definition
-	args    arguments
-	source  *source
-	doc     document.Writer
-	summary string // "" leaves it to doc
+	box    *toolbox
+	def    *definition
+	args   arguments
+	source *source
+	doc    document.Writer
 	// aftermath ends the summary of a failure: what became of a write, or a hint.
 	aftermath string
+}
+
+// arguments hold what a call's parameters have set.
+type arguments struct {
+	datasource, database, schema string
+	pattern, search, table, sql  string
+	tables                       []string
+	offset                       int
+	limit                        *int
 }
 
 // errTimeLimit wraps the context's error, since net/http returns a cause in its place.
 var errTimeLimit = fmt.Errorf("the tool's time limit: %w", context.DeadlineExceeded)
 
-// answer returns the call's envelope. A failed one has no data: a model would
-// take some of the rows for all of them.
+// answer returns the call's envelope and its verdict. A failed one has no data: a
+// model would take some of the rows for all of them.
 func (c *call) answer(ctx context.Context, input string) (string, *envelope.Error) {
 	start := time.Now()
 	c.doc.Hold(c.box.documentOptions(c.def.name))
-	failure := c.attempt(ctx, input)
+	summary, failure := c.runWithinLimits(ctx, input)
 	if failure != nil {
 		failure.Summary = dberror.Sentences(abridge(c.hideSecrets(failure.Summary)), c.aftermath)
 		c.doc.Discard()
 	}
-	text := c.doc.Text(cmp.Or(c.summary, c.doc.Summary()), failure)
+	text := c.doc.Text(summary, failure)
 	c.audit(ctx, failure, len(text), time.Since(start))
 	return text, failure
 }
 
-func (c *call) attempt(ctx context.Context, input string) (failure *envelope.Error) {
+func (c *call) runWithinLimits(ctx context.Context, input string) (summary string, failure *envelope.Error) {
 	defer func() {
 		if p := recover(); p != nil {
 			failure = dberror.New(envelope.InternalError, fmt.Sprintf("the tool panicked: %v", p), nil)
@@ -54,45 +60,34 @@ func (c *call) attempt(ctx context.Context, input string) (failure *envelope.Err
 	ctx, cancel := context.WithTimeoutCause(context.WithValue(ctx, stream.Key{}, stream.Plain{}), c.box.Timeout, errTimeLimit)
 	defer cancel()
 
-	if failure = dberror.Failure(ctx, c.run(ctx, input)); failure == nil {
-		return nil
+	summary, err := c.run(ctx, input)
+	if err == nil {
+		return summary, nil
 	}
-	switch {
-	case failure.Code == envelope.Timeout && errors.Is(context.Cause(ctx), errTimeLimit):
-		advice := "Narrow the query, or split the work."
-		if errors.As(failure, new(connectError)) {
-			advice = "It was still waiting for a connection: the server is not answering, or the pool is busy."
-		}
-		failure.Summary = fmt.Sprintf("the call was stopped at the time limit of %v. %s", c.box.Timeout, advice)
-	case failure.Code == envelope.ResultTooLarge && c.def.shorten != "":
-		limit, _, _ := strings.Cut(failure.Summary, ". ")
-		failure.Summary = dberror.Sentences(limit, c.def.shorten)
-	}
-	return failure
+	failure = dberror.Failure(ctx, err)
+	c.explainLimit(ctx, failure)
+	return "", failure
 }
 
-func (c *call) run(ctx context.Context, input string) (err error) {
+// run fills the document, and returns its summary.
+func (c *call) run(ctx context.Context, input string) (summary string, err error) {
 	if c.args, err = parseArguments(c.def, input); err != nil {
-		return err
+		return "", err
 	}
-	if c.def.name != listDatasourcesTool || c.args.datasource != "" {
+	if !c.def.allSources || c.args.datasource != "" {
 		if c.source, err = c.box.source(c.args.datasource); err != nil {
-			return err
+			return "", err
 		}
 	}
-	if err := c.def.run(c, ctx); err != nil {
-		return err
+	r, err := c.def.run(c, ctx)
+	if err != nil {
+		return "", err
 	}
-	return c.fits()
+	return r.writeTo(&c.doc)
 }
 
-// fits reports whether the document is within MaxBytes.
-func (c *call) fits() error {
-	if failure := c.doc.Check(cmp.Or(c.summary, c.doc.Summary())); failure != nil {
-		return failure
-	}
-	return nil
-}
+// fits reports whether the rows that a statement has streamed are within MaxBytes.
+func (c *call) fits() error { return checkSize(&c.doc, c.doc.Summary()) }
 
 // abridge takes the middle out of a message that quotes a huge value.
 func abridge(message string) string {

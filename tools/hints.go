@@ -54,7 +54,7 @@ func (b *browser) tableHint(ctx context.Context, missing string) string {
 	if err != nil {
 		return ""
 	}
-	tables, others, err := b.search(ctx, arguments{database: cmp.Or(databases...)}, []string{missing})
+	tables, others, err := b.tables(ctx, arguments{database: cmp.Or(databases...)}, []string{missing})
 	if err != nil {
 		return ""
 	}
@@ -75,7 +75,7 @@ func (b *browser) columnsNamedIn(ctx context.Context, s guard.Statement) (column
 	}
 	for _, database := range append(databases, "") {
 		in := &browser{catalog: b.catalog, tx: b.tx}
-		tables, others, err := in.search(ctx, arguments{database: database}, names)
+		tables, others, err := in.tables(ctx, arguments{database: database}, names)
 		tables = slices.DeleteFunc(append(tables, others...), func(t *catalog.Table) bool { return !words[strings.ToLower(t.Name)] })
 		if err != nil || len(tables) == 0 {
 			continue

@@ -16,7 +16,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"time"
 
@@ -31,7 +30,8 @@ type Options struct {
 	RowFormat envelope.RowFormat
 	// MaxRows fails a query or a preview that has more rows. 0 means no limit.
 	MaxRows int
-	// MaxBytes fails a call whose envelope would be longer. The default is 256 KiB.
+	// MaxBytes fails a call whose envelope would be longer. The default is 256 KiB,
+	// or 48 KiB with Lean.
 	MaxBytes int
 	// Timeout stops a call, on the server too. The default is 30 seconds.
 	Timeout time.Duration
@@ -39,6 +39,12 @@ type Options struct {
 	RequireLimit bool
 	// Logger, if set, gets one audit record for each call.
 	Logger *slog.Logger
+	// Lean spends as little of a model's context as it can: fewer tools with shorter
+	// definitions, short pages, and previews that shorten long cells. The result of a
+	// query is never shortened.
+	Lean bool
+	// Instructions is what the operator has to tell the model. See [Instructions].
+	Instructions string
 }
 
 // toolbox is what the tools of one New share. It never changes.
@@ -47,21 +53,25 @@ type toolbox struct {
 	sources []*source
 }
 
-// New returns the eight tools. It reports every wiring mistake now, and does not
-// connect: a source that is down fails its own calls until it is back.
+// New returns the eight tools, or with Lean those that the sources need. It reports
+// every wiring mistake now, and does not connect: a source that is down fails its
+// own calls until it is back.
 func New(sources []Source, o Options) ([]*Tool, error) {
 	box, err := newToolbox(sources, o)
 	if err != nil {
 		return nil, fmt.Errorf("tools: %w", err)
 	}
-	tools := make([]*Tool, len(definitions))
-	for i := range definitions {
-		tools[i] = &Tool{box, &definitions[i]}
+	var tools []*Tool
+	for _, def := range box.definitions() {
+		tools = append(tools, &Tool{box, def})
 	}
 	return tools, nil
 }
 
 func newToolbox(sources []Source, o Options) (*toolbox, error) {
+	if o.Lean {
+		o.MaxBytes = cmp.Or(o.MaxBytes, limits.LeanMaxBytes)
+	}
 	o.MaxBytes, o.Timeout = cmp.Or(o.MaxBytes, limits.MaxBytes), cmp.Or(o.Timeout, limits.Timeout)
 	box := &toolbox{Options: o}
 	switch err := box.documentOptions("").Check(); {
@@ -102,23 +112,4 @@ func (b *toolbox) source(name string) (*source, error) {
 		return nil, fail(envelope.InvalidArgument, `"datasource" is required. It is one of %s.`, choices(names))
 	}
 	return nil, notFound(envelope.DatasourceNotFound, "datasource", name, names)
-}
-
-func (b *toolbox) writable() bool {
-	return slices.ContainsFunc(b.sources, func(s *source) bool { return s.AllowWrites })
-}
-
-// dialects names the SQL of the sources, for a description.
-func (b *toolbox) dialects() string {
-	var dialects []string
-	for _, s := range b.sources {
-		dialects = append(dialects, s.dialect)
-	}
-	if distinct := slices.Compact(slices.Clone(dialects)); len(distinct) == 1 {
-		return distinct[0]
-	}
-	for i, s := range b.sources {
-		dialects[i] += " on " + s.Name
-	}
-	return strings.Join(dialects, ", ")
 }

@@ -1,0 +1,37 @@
+package tools
+
+import (
+	"slices"
+	"strings"
+)
+
+// Instructions returns what a model should be told once, before it uses ts: a line
+// with the SQL dialect of each source, and then [Options.Instructions]. It suits a
+// system prompt, or the instructions of an MCP server.
+func Instructions(ts []*Tool) string {
+	var dialects, texts []string
+	for _, t := range ts {
+		for _, s := range t.box.sources {
+			name := s.Name
+			if t.box.Lean && len(t.box.sources) == 1 && s.Description != "" { // no tool lists it
+				name += " (" + strings.Join(strings.Fields(s.Description), " ") + ")"
+			}
+			dialects = appendNew(dialects, name+" speaks "+s.dialect)
+		}
+		if text := strings.TrimSpace(t.box.Instructions); text != "" {
+			texts = appendNew(texts, text)
+		}
+	}
+	if dialects != nil {
+		texts = slices.Insert(texts, 0, "SQL: "+strings.Join(dialects, "; ")+".")
+	}
+	return strings.Join(texts, "\n")
+}
+
+// appendNew appends s to a short list, unless the list has it.
+func appendNew(list []string, s string) []string {
+	if slices.Contains(list, s) {
+		return list
+	}
+	return append(list, s)
+}
