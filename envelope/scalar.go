@@ -138,9 +138,18 @@ func significantDigits(dst, number []byte) []byte {
 	return bytes.Trim(dst, "0")
 }
 
-// decodeTime completes the cell to RFC 3339, for package time to parse.
 func decodeTime(dst reflect.Value, cell []byte) error {
-	text, _ := textOf(cell)
+	text, _ := textOf(cell) // no text is no time either
+	t := dst.Addr().Interface().(*time.Time)
+	// Most instants are RFC 3339 already, and too short to have digits that would be rounded.
+	if bytes.HasSuffix(text, []byte("Z")) && len(text) <= len("2006-01-02T15:04:05.999999999Z") && t.UnmarshalText(text) == nil {
+		return nil
+	}
+	return parseTime(t, text)
+}
+
+// parseTime completes text to RFC 3339, for package time to parse.
+func parseTime(t *time.Time, text []byte) error {
 	if len(text) < len(time.DateOnly) {
 		return errNotTime
 	}
@@ -172,7 +181,6 @@ func decodeTime(dst reflect.Value, cell []byte) error {
 			return errRounded
 		}
 	}
-	t := dst.Addr().Interface().(*time.Time)
 	if t.UnmarshalText(full) != nil {
 		return errNotTime
 	}
