@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"strings"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/catalog"
@@ -29,16 +30,39 @@ func (c catalogReader) Schemas(ctx context.Context, q catalog.Querier, database 
 
 // Tables leaves out SQLite's own tables, and those behind a virtual table.
 func (catalogReader) Tables(ctx context.Context, q catalog.Querier, _ string, schemas []string) (list []*catalog.Table, err error) {
-	var t catalog.Table
-	err = catalog.Scan(ctx, q, `
-		SELECT schema, name, iif(type = 'view', 'view', 'table') FROM temp.pragma_table_list
-		WHERE type <> 'shadow' AND substr(name, 1, 7) <> 'sqlite_'`,
-		nil, func() {
-			if slices.Contains(schemas, t.Schema) {
-				list = append(list, new(t))
+	anyVirtual := false
+	for _, schema := range schemas {
+		var name string
+		var view, stored bool
+		if err := catalog.Scan(ctx, q, "SELECT name, type = 'view', rootpage IS TRUE FROM "+syntax.QuoteName(schema)+
+			".sqlite_master WHERE type IN ('table', 'view')", nil, func() {
+			t := &catalog.Table{Schema: schema, Name: name, Type: "table"}
+			if view {
+				t.Type = "view"
+			} else if !stored {
+				anyVirtual = true
 			}
-		}, &t.Schema, &t.Name, &t.Type)
-	return list, err
+			if !strings.HasPrefix(name, "sqlite_") {
+				list = append(list, t)
+			}
+		}, &name, &view, &stored); err != nil {
+			return nil, err
+		}
+	}
+	if !anyVirtual {
+		return list, nil
+	}
+	return withoutShadowTables(ctx, q, list)
+}
+
+// withoutShadowTables drops the tables in which virtual tables keep their data. Only
+// pragma_table_list knows them, and it is slow: it compiles every view.
+func withoutShadowTables(ctx context.Context, q catalog.Querier, tables []*catalog.Table) ([]*catalog.Table, error) {
+	var o object
+	shadows := map[object]bool{}
+	err := catalog.Scan(ctx, q, "SELECT schema, name FROM temp.pragma_table_list WHERE type = 'shadow'",
+		nil, func() { shadows[o] = true }, &o.schema, &o.name)
+	return slices.DeleteFunc(tables, func(t *catalog.Table) bool { return shadows[object{t.Schema, t.Name}] }), err
 }
 
 // Summarize has only the estimates to add, which exist once ANALYZE has run.
