@@ -125,6 +125,21 @@ func TestDescriptionsAreTrueWhateverTheSession(t *testing.T) {
 	})
 }
 
+// Before version 18 the same table is made without the constraints, and reads the same.
+func TestConstraintsThatAreNotEnforcedAreNotClaimed(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d := s.NewDatabase(t)
+		d.Exec(t, "CREATE TABLE t (id int PRIMARY KEY, a int, b int NOT NULL)", "INSERT INTO t VALUES (1, NULL, -1)",
+			`DO $$ BEGIN IF current_setting('server_version_num')::int >= 180000 THEN
+				EXECUTE 'ALTER TABLE t ADD NOT NULL a NOT VALID, ADD CHECK (b > 0) NOT ENFORCED, ADD FOREIGN KEY (b) REFERENCES t NOT ENFORCED';
+			END IF; END $$`)
+		const want = "schema public \"\"\ntable t\n  id integer NOT NULL\n  a integer\n  b integer NOT NULL\n  PRIMARY KEY id\n"
+		if got := catalogText(t, d, d.Open(t, s.Driver)); got != want {
+			t.Errorf("got\n%swant\n%s", got, want)
+		}
+	}, "postgres")
+}
+
 func TestDescriptionNamesOnlyWhatTheRoleMayRead(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)

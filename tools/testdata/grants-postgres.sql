@@ -13,7 +13,7 @@ CREATE TABLE split_openly (id int, secret int) PARTITION BY RANGE (id);
 CREATE VIEW of_column AS SELECT secret AS n FROM staff;
 CREATE VIEW of_table AS SELECT count(*) AS n FROM secret_table;
 CREATE VIEW in_part AS SELECT 1 AS id, 2 AS secret;
-CREATE VIEW plain AS SELECT a + 1 AS n FROM link;
+CREATE VIEW plain AS SELECT a + id AS n FROM link, staff;
 -- The role sees none of the rows that the estimate counts.
 CREATE TABLE guarded AS SELECT 1 AS n;
 ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;

@@ -6,7 +6,8 @@ CREATE INDEX by_note ON "Order Items" (lower("Note ""x"""), in_code);
 COMMENT ON TABLE "Order Items" IS 'What was <sold>';
 COMMENT ON COLUMN "Order Items".price IS 'In euros';
 CREATE TABLE "a.b" ("雪" int);
-CREATE VIEW cheap AS SELECT id, price FROM "Order Items" WHERE price < 2;
+-- With two tables, every version prints the columns with their tables' names.
+CREATE VIEW cheap AS SELECT i.id, i.price FROM "Order Items" i, region WHERE price < 2;
 CREATE MATERIALIZED VIEW totals AS SELECT count(*) AS n FROM region;
 CREATE TABLE event (day int PRIMARY KEY) PARTITION BY RANGE (day);
 CREATE TABLE event_1 PARTITION OF event FOR VALUES FROM (0) TO (10);

@@ -14,7 +14,7 @@ INSERT INTO unchecked VALUES (-1, -1);
 ALTER TABLE unchecked ADD CHECK (a > 0) NOT VALID, ADD FOREIGN KEY (a) REFERENCES person NOT VALID;
 -- An outer join gives NULL in a NOT NULL domain.
 CREATE VIEW joined AS SELECT mood, 'two  spaces'::text AS s FROM unchecked LEFT JOIN person ON id = a;
-CREATE MATERIALIZED VIEW kept AS SELECT 1 AS n, mood FROM joined;
+CREATE MATERIALIZED VIEW kept AS SELECT 1 AS n, mood FROM joined, unchecked;
 -- Every partition has the keys on payer and on buyer, at other column numbers. Only one has that on clerk.
 CREATE TABLE payment (day int PRIMARY KEY, buyer int REFERENCES person, payer int, clerk int) PARTITION BY RANGE (day);
 CREATE TABLE payment_1 (clerk int REFERENCES person, payer int REFERENCES person, buyer int, day int NOT NULL);
