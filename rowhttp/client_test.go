@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -177,4 +178,29 @@ func TestClientThatKeepsReadingGetsTheVerdictOfAnEndedContext(t *testing.T) {
 			}
 		})
 	}, "sqlite")
+}
+
+// countingClient takes as many bytes as are left, keeps none, and then leaves.
+type countingClient struct {
+	http.ResponseWriter
+	left *int
+}
+
+func (c countingClient) Write(p []byte) (int, error) {
+	*c.left -= len(p)
+	if *c.left < 0 {
+		return 0, io.ErrClosedPipe
+	}
+	return len(p), nil
+}
+
+func TestLongResponseIsNotHeldInMemory(t *testing.T) {
+	const length = 64 << 20
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	err := rowhttp.Respond(countingClient{httptest.NewRecorder(), new(length)}, httptest.NewRequest("GET", "/", nil), endless)
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, io.ErrClosedPipe) || allocated > length/16 {
+		t.Errorf("%v, after allocating %d bytes to send %d", err, allocated, length)
+	}
 }
