@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,6 +18,7 @@ import (
 var codes = map[string]envelope.Code{
 	"25P03": envelope.Timeout,          // idle in transaction
 	"25P04": envelope.Timeout,          // transaction_timeout
+	"42602": envelope.SyntaxError,      // invalid name
 	"42P02": envelope.InvalidArgument,  // no such parameter
 	"53300": envelope.ConnectionFailed, // too many connections
 	"55P03": envelope.Conflict,         // lock not available
@@ -25,10 +27,18 @@ var codes = map[string]envelope.Code{
 	"57P03": envelope.ConnectionFailed, // starting up
 	"57P04": envelope.ConnectionFailed, // database dropped
 	"57P05": envelope.ConnectionFailed, // idle session
+	"72000": envelope.Conflict,         // snapshot too old
+	"P0003": envelope.DataError,        // too many rows for SELECT INTO STRICT
 }
+
+// detailsRow lists the SQLSTATEs whose detail is the whole failing row, with
+// columns that the statement never named: NOT NULL, CHECK and a view's CHECK OPTION.
+var detailsRow = []string{"23502", "23514", "44000"}
 
 var (
 	missingName = regexp.MustCompile(`^(?:column|relation|table|view) (?:"(.+?)"|(\S+))(?: of relation ".+")? does not exist`)
+	// startupParameter matches the refusal of a connection's parameter, by PostgreSQL or PgBouncer.
+	startupParameter = regexp.MustCompile(`^(unrecognized configuration|invalid value for|unsupported startup) parameter`)
 	// pgx gives these only as text.
 	argumentError = regexp.MustCompile(`^(expected \d+ arguments, got|failed to encode args|mismatched param and argument count|insufficient arguments|unused argument)|^pq: got \d+ parameters`)
 )
@@ -40,15 +50,30 @@ type pqError interface {
 	Get(field byte) string
 }
 
+// bunError is the error of bun's pgdriver, which does the same.
+type bunError interface {
+	error
+	IntegrityViolation() bool
+	Field(field byte) string
+}
+
+func fromFields(field func(byte) string) *pgconn.PgError {
+	position, _ := strconv.ParseInt(field('P'), 10, 32)
+	return &pgconn.PgError{
+		Severity: field('S'), SeverityUnlocalized: field('V'), Code: field('C'), Message: field('M'), Detail: field('D'),
+		Hint: field('H'), Position: int32(position), ConstraintName: field('n'),
+	}
+}
+
 func diagnose(err error) (dberror.Diagnosis, bool) {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return diagnoseServer(e), true
 	}
 	if e, ok := errors.AsType[pqError](err); ok {
-		position, _ := strconv.ParseInt(e.Get('P'), 10, 32)
-		return diagnoseServer(&pgconn.PgError{
-			Code: e.SQLState(), Message: e.Get('M'), Detail: e.Get('D'), Hint: e.Get('H'), Position: int32(position),
-		}), true
+		return diagnoseServer(fromFields(e.Get)), true
+	}
+	if e, ok := errors.AsType[bunError](err); ok {
+		return diagnoseServer(fromFields(e.Field)), true
 	}
 	d := dberror.Diagnosis{Code: envelope.ConnectionFailed, Message: err.Error()}
 	if _, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
@@ -78,9 +103,32 @@ func diagnoseServer(e *pgconn.PgError) dberror.Diagnosis {
 	if d.Code == envelope.Canceled && strings.Contains(e.Message, "timeout") {
 		d.Code = envelope.Timeout
 	}
+	if cmp.Or(e.SeverityUnlocalized, e.Severity) == "FATAL" {
+		d = diagnoseFatal(d)
+	}
 	if e.Position > 0 {
 		d.Message += " (position " + strconv.Itoa(int(e.Position)) + ")"
 	}
-	d.Message = dberror.Sentences(d.Message, e.Detail, e.Hint)
+	if !slices.Contains(detailsRow, e.Code) {
+		d.Message = dberror.Sentences(d.Message, e.Detail)
+	}
+	d.Message = dberror.Sentences(d.Message, e.Hint)
+	return d
+}
+
+// diagnoseFatal refines an error that ended the session, which is not the fault of
+// a statement. PgBouncer gives all of its own errors one SQLSTATE.
+func diagnoseFatal(d dberror.Diagnosis) dberror.Diagnosis {
+	switch {
+	case startupParameter.MatchString(d.Message):
+		d.Code, d.Message = envelope.ConnectionFailed, "the server refused a parameter of the connection's URL: "+d.Message
+	case d.Code != envelope.SQLError:
+	case strings.Contains(d.Message, "authentication failed"):
+		d.Code = envelope.AuthenticationFailed
+	case strings.HasPrefix(d.Message, "no such database"):
+		d.Code = envelope.DatabaseNotFound
+	default:
+		d.Code = envelope.ConnectionFailed
+	}
 	return d
 }

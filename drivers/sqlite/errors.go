@@ -3,6 +3,7 @@ package sqlite
 import (
 	"cmp"
 	"errors"
+	"math"
 	"reflect"
 	"regexp"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/rowjson/rowjson/internal/dberror"
 )
 
+// codes maps primary result codes.
 var codes = map[int]envelope.Code{
 	sqlite3.SQLITE_AUTH:       envelope.PermissionDenied,
 	sqlite3.SQLITE_BUSY:       envelope.Conflict,
@@ -23,9 +25,25 @@ var codes = map[int]envelope.Code{
 	sqlite3.SQLITE_MISMATCH:   envelope.DataError,
 	sqlite3.SQLITE_NOTADB:     envelope.ConnectionFailed,
 	sqlite3.SQLITE_PERM:       envelope.PermissionDenied,
+	sqlite3.SQLITE_PROTOCOL:   envelope.Conflict,
 	sqlite3.SQLITE_RANGE:      envelope.InvalidArgument,
 	sqlite3.SQLITE_READONLY:   envelope.ReadOnlyViolation,
+	sqlite3.SQLITE_SCHEMA:     envelope.Conflict,
 	sqlite3.SQLITE_TOOBIG:     envelope.DataError,
+}
+
+const walAdvice = "To read a WAL database that no program is changing, add immutable=1 to the URL's parameters. " +
+	"Otherwise let this user write the folder, or have the file's owner run PRAGMA journal_mode = DELETE."
+
+// unusable explains the extended codes that SQLite calls an "attempt to write a
+// readonly database", though a read can meet them.
+var unusable = map[int]string{
+	sqlite3.SQLITE_READONLY_DIRECTORY: "the database's folder cannot be written, so SQLite cannot create its -wal or -journal file. " + walAdvice,
+	sqlite3.SQLITE_READONLY_CANTINIT:  "the database's -shm file cannot be written, and no other program keeps it up to date. " + walAdvice,
+	sqlite3.SQLITE_READONLY_CANTLOCK:  "the database's -shm file cannot be locked. " + walAdvice,
+	sqlite3.SQLITE_READONLY_RECOVERY:  "the database's -wal file needs recovery. Open the database once with write access.",
+	sqlite3.SQLITE_READONLY_ROLLBACK:  "the database has an unfinished transaction to roll back. Open it once with write access.",
+	sqlite3.SQLITE_READONLY_DBMOVED:   "the database's file was moved or deleted while it was open",
 }
 
 // messages tell apart the errors that share the code SQLITE_ERROR. A group
@@ -36,25 +54,39 @@ var messages = []struct {
 }{
 	{regexp.MustCompile(`^no such (?:table|view): (.+)`), envelope.TableNotFound},
 	{regexp.MustCompile(`^no such column: (?:"(.+)"|(.+))|^table .+ has no column named (.+)`), envelope.ColumnNotFound},
+	{regexp.MustCompile(`^cannot join using column (.+) - column not present|^unknown column "(.+)" in foreign key`), envelope.ColumnNotFound},
+	{regexp.MustCompile(`^not authorized`), envelope.PermissionDenied},
 	{regexp.MustCompile(`^no such function|^wrong number of arguments to function`), envelope.FunctionNotFound},
 	{regexp.MustCompile(`^unknown database`), envelope.SchemaNotFound},
 	{regexp.MustCompile(`syntax error$|^incomplete input|^unrecognized token`), envelope.SyntaxError},
-	{regexp.MustCompile(`^malformed JSON|^integer overflow|^bad JSON path`), envelope.DataError},
+	{regexp.MustCompile(`^malformed JSON|^integer overflow|^bad JSON path|^JSON (?:cannot hold|path error)|^ESCAPE expression must|^LIKE or GLOB pattern too`), envelope.DataError},
 }
 
 var (
-	// decorated is modernc's "description of the code: message (code)".
-	decorated     = regexp.MustCompile(`(?s)^(?:[^:]*: )?(.*) \(\d+\)(?: \(SQLITE_BUSY\))?$`)
-	argumentError = regexp.MustCompile(`^(missing (named )?argument|not enough args to execute query)`)
+	// moderncText is "description of the code: message (code)".
+	moderncText = regexp.MustCompile(`(?s)^(?:[^:]*: )?(.*) \(\d+\)(?: \(SQLITE_BUSY\))?$`)
+	// ncrucesText is "sqlite3: description of the code: message".
+	ncrucesText = regexp.MustCompile(`(?s)^sqlite3: (?:[^:]*: )?(.*)`)
+	// constraintName finds the names that SQLite gives: those of a check, and of a
+	// unique index on an expression. For a check without one it gives the expression.
+	constraintName = regexp.MustCompile(`^CHECK constraint failed: ([\pL_][\pL\d_]*)$|^UNIQUE constraint failed: index '(.+)'$`)
+	argumentError  = regexp.MustCompile(`^(missing (named )?argument|not enough args to execute query)`)
 )
 
 func diagnose(err error) (dberror.Diagnosis, bool) {
-	code, message, ok := resultCode(err)
+	code, message, ok := findResultCode(err)
 	if !ok {
 		return dberror.Diagnosis{Code: envelope.InvalidArgument, Message: err.Error(), Guessed: true}, argumentError.MatchString(err.Error())
 	}
+	if cause, ok := unusable[code]; ok {
+		return dberror.Diagnosis{Code: envelope.ConnectionFailed, Message: cause}, true
+	}
 	const primary = 0xff
-	d := dberror.Diagnosis{Code: cmp.Or(codes[code&primary], envelope.SQLError), Message: message}
+	d := dberror.Diagnosis{
+		Code:       cmp.Or(codes[code&primary], envelope.SQLError),
+		Message:    message,
+		Constraint: dberror.Submatch(constraintName, message),
+	}
 	for _, m := range messages {
 		if d.Code == envelope.SQLError && m.pattern.MatchString(message) {
 			d.Code, d.Missing = m.code, dberror.Submatch(m.pattern, message)
@@ -63,16 +95,48 @@ func diagnose(err error) (dberror.Diagnosis, bool) {
 	return d, true
 }
 
-func resultCode(err error) (code int, message string, ok bool) {
-	if e, ok := errors.AsType[*sqlite.Error](err); ok {
-		return e.Code(), cmp.Or(dberror.Submatch(decorated, e.Error()), e.Error()), true
+// findResultCode returns the extended code and SQLite's own message, from the first
+// error in err's tree that has them.
+func findResultCode(err error) (code int, message string, ok bool) {
+	if err == nil {
+		return 0, "", false
 	}
-	// mattn's error has an exported field and no method; importing it would need cgo.
-	for ; err != nil; err = errors.Unwrap(err) {
-		if v := reflect.ValueOf(err); v.Kind() == reflect.Struct && v.Type().PkgPath() == mattn {
-			if field := v.FieldByName("Code"); field.CanInt() {
-				return int(field.Int()), err.Error(), true
+	if code, message, ok := resultCode(err); ok {
+		return code, message, true
+	}
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, err := range joined.Unwrap() {
+			if code, message, ok := findResultCode(err); ok {
+				return code, message, true
 			}
+		}
+	}
+	return findResultCode(errors.Unwrap(err))
+}
+
+// resultCode knows a driver's error by the package of its type. Importing mattn's
+// driver would need cgo, and ncruces's would link a second SQLite.
+func resultCode(err error) (code int, message string, ok bool) {
+	v := reflect.Indirect(reflect.ValueOf(err))
+	if !v.IsValid() {
+		return 0, "", false
+	}
+	switch v.Type().PkgPath() {
+	case reflect.TypeFor[sqlite.Error]().PkgPath(), reflect.TypeFor[pragma]().PkgPath():
+		if e, ok := err.(interface{ Code() int }); ok {
+			return e.Code(), cmp.Or(dberror.Submatch(moderncText, err.Error()), err.Error()), true
+		}
+	case "github.com/mattn/go-sqlite3":
+		if v.Kind() == reflect.Struct && v.FieldByName("ExtendedCode").CanInt() && v.FieldByName("Code").CanInt() {
+			return int(cmp.Or(v.FieldByName("ExtendedCode").Int(), v.FieldByName("Code").Int())), err.Error(), true
+		}
+	case "github.com/ncruces/go-sqlite3":
+		// Its codes are errors themselves, and its Error type has a method that returns one.
+		if method := reflect.ValueOf(err).MethodByName("ExtendedCode"); method.IsValid() {
+			v = method.Call(nil)[0]
+		}
+		if v.CanUint() {
+			return int(v.Uint() & math.MaxUint16), cmp.Or(dberror.Submatch(ncrucesText, err.Error()), err.Error()), true
 		}
 	}
 	return 0, "", false

@@ -14,35 +14,31 @@ import (
 	"github.com/rowjson/rowjson/internal/dberror"
 )
 
-// errorNames lists Trino's errors by name, as it sends no SQLSTATE.
-var errorNames = map[envelope.Code]string{
-	envelope.Canceled:            "USER_CANCELED ADMINISTRATIVELY_KILLED ABANDONED_QUERY",
-	envelope.ColumnNotFound:      "COLUMN_NOT_FOUND",
-	envelope.Conflict:            "TRANSACTION_CONFLICT ADMINISTRATIVELY_PREEMPTED QUERY_QUEUE_FULL",
-	envelope.ConnectionFailed:    "SERVER_STARTING_UP SERVER_SHUTTING_DOWN",
-	envelope.ConstraintViolation: "CONSTRAINT_VIOLATION",
-	envelope.DataError: `DIVISION_BY_ZERO INVALID_CAST_ARGUMENT INVALID_FUNCTION_ARGUMENT INVALID_LITERAL NUMERIC_VALUE_OUT_OF_RANGE
-		SUBQUERY_MULTIPLE_ROWS MERGE_TARGET_ROW_MULTIPLE_MATCHES JSON_INPUT_CONVERSION_ERROR JSON_OUTPUT_CONVERSION_ERROR`,
-	envelope.DatabaseNotFound:  "CATALOG_NOT_FOUND MISSING_CATALOG_NAME",
-	envelope.FunctionNotFound:  "FUNCTION_NOT_FOUND PROCEDURE_NOT_FOUND",
-	envelope.InvalidArgument:   "INVALID_PARAMETER_USAGE",
-	envelope.PermissionDenied:  "PERMISSION_DENIED",
-	envelope.ReadOnlyViolation: "READ_ONLY_VIOLATION",
-	envelope.SchemaNotFound:    "SCHEMA_NOT_FOUND MISSING_SCHEMA_NAME",
-	envelope.SyntaxError:       "SYNTAX_ERROR",
-	envelope.TableNotFound:     "TABLE_NOT_FOUND",
-	envelope.Timeout:           "EXCEEDED_TIME_LIMIT EXCEEDED_CPU_LIMIT",
-}
-
-var codes = func() map[string]envelope.Code {
-	codes := map[string]envelope.Code{}
-	for code, names := range errorNames {
-		for name := range strings.FieldsSeq(names) {
-			codes[name] = code
-		}
-	}
-	return codes
-}()
+// codes lists Trino's errors by name, as it seldom sends a SQLSTATE.
+var codes = dberror.Index(map[envelope.Code][]string{
+	envelope.Canceled:       {"USER_CANCELED", "ADMINISTRATIVELY_KILLED", "ABANDONED_QUERY"},
+	envelope.ColumnNotFound: {"COLUMN_NOT_FOUND"},
+	envelope.Conflict:       {"TRANSACTION_CONFLICT", "ADMINISTRATIVELY_PREEMPTED", "QUERY_QUEUE_FULL", "CLUSTER_OUT_OF_MEMORY"},
+	envelope.ConnectionFailed: {
+		"SERVER_STARTING_UP", "SERVER_SHUTTING_DOWN", "NO_NODES_AVAILABLE", "REMOTE_HOST_GONE", "TOO_MANY_REQUESTS_FAILED",
+		"PAGE_TRANSPORT_ERROR", "PAGE_TRANSPORT_TIMEOUT", "CATALOG_UNAVAILABLE", "CATALOG_NOT_AVAILABLE",
+	},
+	envelope.ConstraintViolation: {"CONSTRAINT_VIOLATION"},
+	envelope.DataError: {
+		"DIVISION_BY_ZERO", "INVALID_CAST_ARGUMENT", "INVALID_FUNCTION_ARGUMENT", "INVALID_LITERAL", "NUMERIC_VALUE_OUT_OF_RANGE",
+		"SUBQUERY_MULTIPLE_ROWS", "MERGE_TARGET_ROW_MULTIPLE_MATCHES", "JSON_INPUT_CONVERSION_ERROR", "JSON_OUTPUT_CONVERSION_ERROR",
+		"INVALID_JSON_LITERAL", "JSON_VALUE_RESULT_ERROR", "PATH_EVALUATION_ERROR",
+	},
+	envelope.DatabaseNotFound:  {"CATALOG_NOT_FOUND", "MISSING_CATALOG_NAME"},
+	envelope.FunctionNotFound:  {"FUNCTION_NOT_FOUND", "PROCEDURE_NOT_FOUND", "OPERATOR_NOT_FOUND"},
+	envelope.InvalidArgument:   {"INVALID_PARAMETER_USAGE", "QUERY_TEXT_TOO_LARGE"},
+	envelope.PermissionDenied:  {"PERMISSION_DENIED", "QUERY_REJECTED"},
+	envelope.ReadOnlyViolation: {"READ_ONLY_VIOLATION"},
+	envelope.SchemaNotFound:    {"SCHEMA_NOT_FOUND", "MISSING_SCHEMA_NAME"},
+	envelope.SyntaxError:       {"SYNTAX_ERROR"},
+	envelope.TableNotFound:     {"TABLE_NOT_FOUND", "MISSING_TABLE"},
+	envelope.Timeout:           {"EXCEEDED_TIME_LIMIT", "EXCEEDED_CPU_LIMIT", "OPTIMIZER_TIMEOUT"},
+})
 
 var (
 	position    = regexp.MustCompile(`^line \d+:\d+: `)
@@ -64,9 +60,14 @@ func diagnose(err error) (dberror.Diagnosis, bool) {
 
 func diagnoseServer(e *trino.ErrTrino) dberror.Diagnosis {
 	d := dberror.Diagnosis{
-		Code:    cmp.Or(codes[e.ErrorName], envelope.SQLError),
-		Message: cmp.Or(e.Message, e.ErrorName),
-		Missing: dberror.Submatch(missingName, e.Message),
+		Code:     cmp.Or(codes[e.ErrorName], envelope.SQLError),
+		Message:  cmp.Or(e.Message, e.ErrorName),
+		Missing:  dberror.Submatch(missingName, e.Message),
+		SQLState: e.SqlState,
+	}
+	// The planner reports a cluster without workers as an internal error.
+	if d.Code == envelope.SQLError && strings.HasPrefix(e.Message, "No nodes available") {
+		d.Code = envelope.ConnectionFailed
 	}
 	if at := e.ErrorLocation; at.LineNumber > 0 && !position.MatchString(d.Message) {
 		d.Message = fmt.Sprintf("line %d:%d: %s", at.LineNumber, at.ColumnNumber, d.Message)

@@ -4,6 +4,8 @@ package dberror
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
@@ -11,6 +13,7 @@ import (
 	"net"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/rowjson/rowjson/envelope"
 )
@@ -62,7 +65,7 @@ func Recognize(ctx context.Context, err error) (*envelope.Error, bool) {
 	// connection or a finished transaction, whichever they notice first.
 	interrupted := d.Code == envelope.Canceled || d.Code == envelope.Timeout ||
 		d.Code == envelope.ConnectionFailed || errors.Is(err, sql.ErrTxDone)
-	if ctxErr := ctx.Err(); ctxErr != nil && interrupted {
+	if ctxErr := ended(ctx); ctxErr != nil && interrupted {
 		d, _ = diagnoseStandard(ctxErr)
 		if !errors.Is(err, ctxErr) {
 			err = errors.Join(err, ctxErr)
@@ -74,6 +77,15 @@ func Recognize(ctx context.Context, err error) (*envelope.Error, bool) {
 	failure := New(d.Code, d.Message, err)
 	failure.SQLState, failure.Constraint = d.SQLState, d.Constraint
 	return failure, true
+}
+
+// ended is like ctx.Err, but does not wait for the context's timer. A dialer
+// copies the deadline to its socket, and so can fail a moment before that fires.
+func ended(ctx context.Context) error {
+	if deadline, ok := ctx.Deadline(); ok && ctx.Err() == nil && !time.Now().Before(deadline) {
+		return context.DeadlineExceeded
+	}
+	return ctx.Err()
 }
 
 // Diagnose asks each engine about err, and then falls back on what all drivers share.
@@ -104,12 +116,10 @@ var argumentError = regexp.MustCompile(`sql: (converting argument|expected \d+ a
 
 func diagnoseStandard(err error) (Diagnosis, bool) {
 	d := Diagnosis{Message: err.Error()}
-	var network *net.OpError
-	var lookup *net.DNSError
 	switch {
 	case errors.Is(err, context.Canceled):
 		d.Code, d.Message = envelope.Canceled, "the call was canceled"
-	case errors.As(err, &network), errors.As(err, &lookup), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, net.ErrClosed):
+	case isNetwork(err):
 		d.Code, d.Guessed = envelope.ConnectionFailed, true
 	case errors.Is(err, context.DeadlineExceeded):
 		d.Code, d.Message = envelope.Timeout, "the call ran past its deadline"
@@ -121,6 +131,30 @@ func diagnoseStandard(err error) (Diagnosis, bool) {
 		d.Code = envelope.SQLError
 	}
 	return d, d.Code != ""
+}
+
+// isNetwork reports whether err comes from the network or from a TLS handshake.
+func isNetwork(err error) bool {
+	return has[*net.OpError](err) || has[*net.DNSError](err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, net.ErrClosed) ||
+		has[*tls.CertificateVerificationError](err) || has[tls.RecordHeaderError](err) ||
+		// A driver that verifies the certificate itself returns these.
+		has[x509.UnknownAuthorityError](err) || has[x509.HostnameError](err) || has[x509.CertificateInvalidError](err)
+}
+
+func has[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
+
+// Index turns lists of an engine's errors, by code, into a table to look them up in.
+func Index[K comparable](lists map[envelope.Code][]K) map[K]envelope.Code {
+	codes := map[K]envelope.Code{}
+	for code, keys := range lists {
+		for _, key := range keys {
+			codes[key] = code
+		}
+	}
+	return codes
 }
 
 // New returns a failure whose summary is message without any password.
