@@ -59,12 +59,12 @@ func (catalogReader) Tables(ctx context.Context, q catalog.Querier, _ string, sc
 // A SELECT from a table also returns the rows of its partitions and children, so
 // those are added up. A partitioned table has no rows of its own. Where policies
 // hide rows from the role, the estimate would count those too, so there is none.
-var summariesQuery = qualifyBuiltIns(withMembers + `
-	SELECT c.i, c.relkind::text, CASE WHEN NOT (relrowsecurity AND row_security_active(c.oid)) THEN e.total END,
+var summariesQuery = qualifyBuiltIns(withTables + `
+	SELECT i, relkind::text, CASE WHEN NOT (relrowsecurity AND row_security_active(c.oid)) THEN (
+			SELECT sum(reltuples::float8)::int8 FROM pg_class m
+			WHERE m.oid = ANY (members) AND m.relkind <> ALL ('{p,v}') AND reltuples >= 0::float4) END,
 		` + toHex("obj_description(c.oid, 'pg_class'::name)") + `
-	FROM c LEFT JOIN (
-		SELECT i, sum(reltuples::float8)::int8 AS total FROM members
-		WHERE relkind <> ALL ('{p,v}') AND reltuples >= 0::float4 GROUP BY i) e ON e.i = c.i`)
+	FROM c`)
 
 var tableTypes = map[string]string{"r": "table", "v": "view", "m": "materialized view", "p": "partitioned table", "f": "foreign table"}
 

@@ -73,10 +73,18 @@ func hexList(names []string) string {
 }
 
 // withTables begins a query with the CTE c, which has the tables that
-// [tableArguments] names. Each has its index in that slice as i.
+// [tableArguments] names. Each has its index in that slice as i. Its members are
+// itself and each partition or inheriting table whose rows a SELECT from it returns.
+//
+// The planner takes c for one row, and would join two results derived from it in
+// quadratic time. So queries look up what they need for each row of c instead,
+// and a LIMIT 1 keeps the planner from turning such a lookup into a join.
 var withTables = `
-	WITH RECURSIVE c AS MATERIALIZED (
-		SELECT w.n - 1 AS i, c.oid, c.tableoid AS class, c.relkind, c.relrowsecurity
+	WITH c AS MATERIALIZED (
+		SELECT w.n - 1 AS i, c.oid, c.tableoid AS class, c.relkind, c.relrowsecurity,
+			CASE WHEN NOT relhassubclass THEN ARRAY[c.oid] ELSE ARRAY(
+				WITH RECURSIVE tree (oid) AS (SELECT c.oid UNION SELECT inhrelid FROM tree JOIN pg_inherits ON inhparent = tree.oid)
+				SELECT oid FROM tree) END AS members
 		FROM ROWS FROM (unnest(string_to_array($1::text, ',')), unnest(string_to_array($2::text, ',')))
 			WITH ORDINALITY w (schema, name, n)
 		JOIN pg_class c ON c.relname = ` + nameFromHex("w.name") + `
@@ -89,9 +97,3 @@ func tableArguments(tables []*catalog.Table) []any {
 	}
 	return []any{hexList(schemas), hexList(names)}
 }
-
-// withMembers adds the CTE members: each table of c, and each partition or
-// inheriting table whose rows a SELECT from it returns. root is that table of c.
-var withMembers = withTables + `,
-	tree (i, root, oid) AS (SELECT i, oid, oid FROM c UNION SELECT i, root, inhrelid FROM tree JOIN pg_inherits ON inhparent = tree.oid),
-	members AS (SELECT i, root, m.oid, m.relkind, m.reltuples FROM tree JOIN pg_class m ON m.oid = tree.oid)`

@@ -23,42 +23,6 @@ func mayReadAllUsedBy(alias string) string {
 				ELSE has_any_column_privilege(refobjid, 'SELECT') END))`
 }
 
-// A column is NOT NULL only if that is enforced on every member of its table. A
-// view may give NULL for a NOT NULL domain, a foreign table enforces nothing, a
-// child may drop the constraint, and from version 18 it may be NOT VALID.
-//
-// layers follows each column's type through domains and arrays down to its base.
-// An array of a NOT NULL domain may itself be NULL.
-var columnsQuery = qualifyBuiltIns(withMembers + `,
-	a AS MATERIALIZED (
-		SELECT i, attrelid, attnum, attname, atttypid, atttypmod, attidentity, attgenerated, relkind
-		FROM c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
-		WHERE has_column_privilege(c.oid, attnum, 'SELECT')),
-	layers (type, layer, element) AS (
-		SELECT atttypid, atttypid, false FROM a
-		UNION SELECT type, CASE WHEN typtype = 'd' THEN typbasetype ELSE typelem END, element OR typtype <> 'd'
-		FROM layers JOIN pg_type t ON t.oid = layer WHERE typtype = 'd' OR typcategory = 'A'),
-	types AS MATERIALIZED (
-		SELECT type, bool_or(typnotnull AND NOT element) AS required,
-			string_agg(quote_literal(enumlabel::text), ',' ORDER BY enumsortorder) AS labels
-		FROM layers JOIN pg_type t ON t.oid = layer LEFT JOIN pg_enum ON enumtypid = layer GROUP BY type),
-	enforced AS MATERIALIZED (
-		SELECT i, attname, bool_and(relkind = ANY ('{r,p}')) AS stored, bool_and(attnotnull AND k.oid IS NULL) AS required
-		FROM members m JOIN pg_attribute ON attrelid = m.oid AND attnum > 0
-		LEFT JOIN pg_constraint k ON conrelid = m.oid AND contype = 'n' AND NOT convalidated AND attnum = conkey[1]
-		GROUP BY i, attname)
-	SELECT a.i, ` + toHex("a.attname") + `, ` + toHex("format_type(atttypid, atttypmod)") + `, ` + toHex("labels") + `,
-		NOT (stored AND (e.required OR types.required)), attidentity::text, attgenerated <> '',
-		` + toHex(`CASE WHEN attgenerated <> '' AND NOT `+mayReadAllUsedBy("d")+` THEN '...'
-			WHEN adbin IS NOT NULL THEN pg_get_expr(adbin, adrelid, true)
-			WHEN relkind = ANY ('{r,p}') THEN pg_get_expr(typdefaultbin, 0::oid, true) END`) + `,
-		` + toHex("col_description(attrelid, attnum::int4)") + `
-	FROM a JOIN types ON type = atttypid
-	JOIN pg_type t ON t.oid = atttypid
-	JOIN enforced e ON e.i = a.i AND e.attname = a.attname
-	LEFT JOIN pg_attrdef d ON adrelid = attrelid AND adnum = attnum
-	ORDER BY a.i, attnum`)
-
 // A foreign key is given if every member that stores rows enforces it, whether or
 // not the table itself declares it. Column numbers differ between members, so keys
 // are compared by their columns' names.
@@ -66,34 +30,33 @@ var columnsQuery = qualifyBuiltIns(withMembers + `,
 // Left out are a key that is NOT VALID or whose triggers are disabled, a key on a
 // PERIOD, which does not say that values are equal, and the copy that a key has
 // for each partition of the table that it refers to.
-var foreignKeysQuery = qualifyBuiltIns(withMembers + `,
-	declared AS (
-		SELECT i, root, m.oid, relkind, conname, confrelid, confkey, ARRAY(
-			SELECT attname FROM unnest(conkey) WITH ORDINALITY k (own, n)
-			JOIN pg_attribute ON attrelid = m.oid AND attnum = own ORDER BY n) AS names
-		FROM members m JOIN pg_constraint f ON conrelid = m.oid AND contype = 'f' AND convalidated
-		WHERE NOT EXISTS (SELECT FROM pg_constraint p WHERE p.oid = f.conparentid AND p.confrelid <> f.confrelid)
-			AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgconstraint = f.oid AND tgenabled = 'D')
-			AND NOT EXISTS (SELECT FROM pg_index WHERE indexrelid = f.conindid AND indisexclusion)),
-	keys AS (
-		SELECT i, root, confrelid, confkey, names, min(conname::text) AS name,
-			count(DISTINCT oid) FILTER (WHERE relkind <> 'p') AS holders
-		FROM declared GROUP BY i, root, confrelid, confkey, names),
-	sizes AS (SELECT i, count(*) FILTER (WHERE relkind <> 'p') AS holders FROM members GROUP BY i)
-	SELECT keys.i, k.n = 1, ` + toHex("k.own") + `, ` + toHex("nspname") + `, ` + toHex("relname") + `,
+var foreignKeysQuery = qualifyBuiltIns(withTables + `
+	SELECT i, k.n = 1, ` + toHex("k.own") + `, ` + toHex("nspname") + `, ` + toHex("relname") + `,
 		` + toHex("SELECT attname FROM pg_attribute WHERE attrelid = confrelid AND attnum = k.other") + `
-	FROM keys JOIN sizes ON sizes.i = keys.i AND sizes.holders = keys.holders
-	JOIN pg_class r ON r.oid = confrelid
-	JOIN pg_namespace s ON s.oid = relnamespace,
+	FROM c, LATERAL (
+		SELECT confrelid, confkey, ARRAY(
+				SELECT attname FROM unnest(conkey) WITH ORDINALITY k (own, n)
+				JOIN pg_attribute ON attrelid = conrelid AND attnum = own ORDER BY n) AS names,
+			min(conname::text) AS name
+		FROM pg_constraint f
+		WHERE conrelid = ANY (members) AND contype = 'f' AND convalidated
+			AND (SELECT p.confrelid = f.confrelid FROM pg_constraint p WHERE p.oid = f.conparentid) IS NOT FALSE
+			AND (SELECT bool_or(tgenabled = 'D') FROM pg_trigger WHERE tgconstraint = f.oid) IS NOT TRUE
+			AND (SELECT indisexclusion FROM pg_index WHERE indexrelid = f.conindid) IS NOT TRUE
+		GROUP BY confrelid, confkey, names
+		HAVING count(DISTINCT conrelid) FILTER (WHERE (SELECT m.relkind <> 'p' FROM pg_class m WHERE m.oid = conrelid)) = (
+			SELECT count(*) FROM pg_class m WHERE m.oid = ANY (members) AND m.relkind <> 'p')) keys,
+	LATERAL (SELECT relname, relnamespace FROM pg_class r WHERE r.oid = confrelid LIMIT 1) r,
+	LATERAL (SELECT oid, nspname FROM pg_namespace s WHERE s.oid = relnamespace LIMIT 1) s,
 	ROWS FROM (unnest(names), unnest(confkey)) WITH ORDINALITY k (own, other, n)
 	WHERE has_schema_privilege(s.oid, 'USAGE') AND ` + mayRead("confrelid", "confkey") + `
-		AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = root AND attname = ANY (names)
+		AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attname = ANY (names)
 			AND NOT has_column_privilege(attrelid, attnum, 'SELECT'))
-	ORDER BY keys.i, name, names, confrelid, confkey, k.n`)
+	ORDER BY i, name, names, confrelid, confkey, k.n`)
 
 // hasChildren holds for a table that others inherit from. Its indexes, and so its
 // primary key, cover only its own rows.
-const hasChildren = "(c.relkind = 'r' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid))"
+const hasChildren = "(c.relkind = 'r' AND cardinality(members) > 1)"
 
 // An index that is not valid may lack rows, and its table may hold duplicates. A
 // deferred unique index is unique whenever another transaction can look.
@@ -113,7 +76,7 @@ var indexesQuery = qualifyBuiltIns(withTables + `
 // member is not held to any check, nor a child to one that is NO INHERIT.
 //
 // Each column that a partition key uses is recorded as depending on its table.
-var propertiesQuery = qualifyBuiltIns(withMembers + `
+var propertiesQuery = qualifyBuiltIns(withTables + `
 	SELECT i, relrowsecurity,
 		` + toHex(`SELECT pg_get_viewdef(c.oid, true) FROM pg_rewrite rule
 			WHERE ev_class = c.oid AND ev_type = '1' AND has_table_privilege(c.oid, 'SELECT') AND `+mayReadAllUsedBy("rule")) + `,
@@ -122,7 +85,7 @@ var propertiesQuery = qualifyBuiltIns(withMembers + `
 		` + toHex("pg_get_expr(conbin, conrelid, true)") + `
 	FROM c LEFT JOIN pg_constraint ON conrelid = c.oid AND contype = 'c' AND convalidated AND ` + mayRead("c.oid", "conkey") + `
 		AND NOT (connoinherit AND ` + hasChildren + `)
-		AND NOT i = ANY (SELECT i FROM members WHERE relkind = 'f')
+		AND NOT EXISTS (SELECT FROM pg_class m WHERE m.oid = ANY (members) AND m.relkind = 'f')
 	ORDER BY i, conname`)
 
 // Describe leaves out each key, index, check and definition that names a table or
@@ -134,27 +97,6 @@ func (catalogReader) Describe(ctx context.Context, q catalog.Querier, _ string, 
 		}
 	}
 	return nil
-}
-
-func readColumns(ctx context.Context, q catalog.Querier, tables []*catalog.Table) error {
-	var i int
-	var c catalog.Column
-	var labels, identity string
-	var generated bool
-	return catalog.Scan(ctx, q, columnsQuery, tableArguments(tables), func() {
-		if labels != "" {
-			c.Type += " enum(" + labels + ")"
-		}
-		switch {
-		case identity == "a":
-			c.Default = "GENERATED ALWAYS AS IDENTITY"
-		case identity == "d":
-			c.Default = "GENERATED BY DEFAULT AS IDENTITY"
-		case generated:
-			c.Default = "GENERATED ALWAYS AS (" + c.Default + ")"
-		}
-		tables[i].Columns = append(tables[i].Columns, c)
-	}, &i, fromHex(&c.Name), fromHex(&c.Type), fromHex(&labels), &c.Nullable, &identity, &generated, fromHex(&c.Default), fromHex(&c.Comment))
 }
 
 func readForeignKeys(ctx context.Context, q catalog.Querier, tables []*catalog.Table) error {
