@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/goccy/go-json/jsontext"
+
 	"github.com/rowjson/rowjson/internal/recordkey"
 )
 
@@ -59,6 +61,7 @@ type rowPlan []columnPlan
 
 type columnPlan struct {
 	key    string
+	quoted string // key as a record spells it
 	field  []int // as for FieldByIndex, and nil if the column has no field
 	decode cellDecoder
 }
@@ -70,7 +73,8 @@ func planRows(t reflect.Type, columns []string) (rowPlan, error) {
 	fields, keys := fieldsOf(t), recordkey.For(columns)
 	plan := make(rowPlan, len(keys))
 	for i, key := range keys {
-		plan[i].key = key
+		quoted, _ := jsontext.AppendQuote(nil, key) // which fails only on invalid UTF-8, and keys have none
+		plan[i].key, plan[i].quoted = key, string(quoted)
 	}
 	// Exact names go first, so that a column "ID" does not take the field of "id".
 	matched := false

@@ -80,8 +80,8 @@ func decodeBool(dst reflect.Value, cell []byte) error {
 // integerOf returns cell's digits, without a fraction that is all zeros.
 func integerOf(cell []byte) []byte {
 	text, _ := textOf(cell) // no text is no integer either
-	if whole, fraction, found := bytes.Cut(text, []byte(".")); found && len(bytes.TrimLeft(fraction, "0")) == 0 {
-		return whole
+	if point := bytes.IndexByte(text, '.'); point >= 0 && len(bytes.TrimLeft(text[point+1:], "0")) == 0 {
+		return text[:point]
 	}
 	return text
 }

@@ -108,6 +108,7 @@ func (s *streamDecoder) resultMember(key string) (err error) {
 	return s.skip()
 }
 
+// nextRow knows how many cells to expect, and so does not peek at each as elements does.
 func (s *streamDecoder) nextRow() error {
 	s.rows++
 	s.row.SetZero()
@@ -115,12 +116,11 @@ func (s *streamDecoder) nextRow() error {
 	if s.dec.PeekKind() == '{' {
 		open = '{'
 	}
-	cells := 0
-	err := s.elements(open, func(i int) (err error) {
-		cells++
-		if i >= len(s.plan) {
-			return s.plan.wrongWidth(s.rows)
-		}
+	if err := s.begin(open); err != nil {
+		return err
+	}
+	for i := range s.plan {
+		var err error
 		if open == '{' {
 			i, err = s.readKey(i)
 			if err != nil {
@@ -129,14 +129,16 @@ func (s *streamDecoder) nextRow() error {
 		}
 		cell, err := s.dec.ReadValue()
 		if err != nil {
-			return s.readError(err)
+			return s.cellError(err)
 		}
-		return s.plan[i].set(s.row, cell, s.rows)
-	})
-	switch {
+		if err := s.plan[i].set(s.row, cell, s.rows); err != nil {
+			return err
+		}
+	}
+	switch end, err := s.dec.ReadToken(); {
 	case err != nil:
-		return err
-	case cells != len(s.plan):
+		return s.readError(err)
+	case !closes(end.Kind()):
 		return s.plan.wrongWidth(s.rows)
 	case !s.yield():
 		return errStopped
@@ -144,17 +146,28 @@ func (s *streamDecoder) nextRow() error {
 	return nil
 }
 
+func closes(k jsontext.Kind) bool { return k == ']' || k == '}' }
+
+// cellError is readError where the cause may be that the row has ended.
+func (s *streamDecoder) cellError(err error) error {
+	if closes(s.dec.PeekKind()) {
+		return s.plan.wrongWidth(s.rows)
+	}
+	return s.readError(err)
+}
+
 // readKey reads a key of a record and returns its column, which is the i'th unless
 // something has reordered the keys on their way.
 func (s *streamDecoder) readKey(i int) (int, error) {
 	quoted, err := s.dec.ReadValue()
 	if err != nil {
-		return 0, s.readError(err)
+		return 0, s.cellError(err)
+	}
+	if string(quoted) == s.plan[i].quoted {
+		return i, nil
 	}
 	key, _ := textOf(quoted) // a key that cannot be unquoted matches no column
-	if string(key) != s.plan[i].key {
-		i = slices.IndexFunc(s.plan, func(c columnPlan) bool { return c.key == string(key) })
-	}
+	i = slices.IndexFunc(s.plan, func(c columnPlan) bool { return c.key == string(key) })
 	if i < 0 {
 		return 0, fmt.Errorf("envelope: row %d has the key %.60s, which is not a column", s.rows, quoted)
 	}
@@ -172,8 +185,8 @@ func (s *streamDecoder) object(member func(key string) error) error {
 	})
 }
 
-// elements reads an array or an object, and has read take each element or member.
-func (s *streamDecoder) elements(open jsontext.Kind, read func(i int) error) error {
+// begin reads the bracket that opens an array or an object.
+func (s *streamDecoder) begin(open jsontext.Kind) error {
 	token, err := s.dec.ReadToken()
 	if err != nil {
 		return s.readError(err)
@@ -181,9 +194,16 @@ func (s *streamDecoder) elements(open jsontext.Kind, read func(i int) error) err
 	if token.Kind() != open {
 		return fmt.Errorf("envelope: the JSON is not an envelope: found %v where %v belongs, at byte %d", token.Kind(), open, s.dec.InputOffset())
 	}
+	return nil
+}
+
+// elements reads an array or an object, and has read take each element or member.
+func (s *streamDecoder) elements(open jsontext.Kind, read func(i int) error) error {
+	if err := s.begin(open); err != nil {
+		return err
+	}
 	for i := 0; ; i++ {
-		switch s.dec.PeekKind() {
-		case ']', '}', 0: // 0 stands for an error, which ReadToken returns
+		if next := s.dec.PeekKind(); closes(next) || next == 0 { // 0 stands for an error, which ReadToken returns
 			_, err := s.dec.ReadToken()
 			return s.readError(err)
 		}
