@@ -97,7 +97,7 @@ func (b *toolbox) definitions() []*definition {
 		name:        previewTool,
 		description: `Show a table's first rows. Input: {"table":"a"}`,
 		parameters:  []parameter{datasource, tableParameter, databaseParameter, schemaParameter, limitParameter},
-		run:         streaming((*call).previewTable),
+		run:         (*call).previewTable,
 		tooLarge:    (*call).adviseOnPreview,
 	}, {
 		name: runQueryTool,

@@ -34,7 +34,7 @@ func (c *call) describeTables(ctx context.Context, b *browser) (result, error) {
 	if err := b.catalog.Summarize(ctx, b.tx, b.database, tables); err != nil {
 		return result{}, err
 	}
-	if err := b.catalog.Describe(ctx, b.tx, b.database, tables); err != nil {
+	if _, err := b.describe(ctx, tables); err != nil {
 		return result{}, err
 	}
 	elements := mapped(tables, description)

@@ -62,17 +62,11 @@ func (c *call) listTables(ctx context.Context, b *browser) (result, error) {
 	}
 	matches := matcher(c.args.pattern)
 	tables = slices.DeleteFunc(tables, func(t *catalog.Table) bool { return t.Partition || !matches(t) })
-	size := pageSize
-	if c.box.Lean {
-		size = leanPageSize
-	}
-	p := page{offset: c.args.offset, total: len(tables), tables: tables[min(c.args.offset, len(tables)):]}
-	p.tables = p.tables[:min(size, len(p.tables))]
-	switch {
-	case p.total == 0:
-		p.note = "Try search, which also looks at columns and comments."
-	case c.box.Lean && len(p.tables) < p.total:
-		p.note = "Use search to find one."
+	var p page
+	if c.args.search == "" {
+		p = c.pageOf(tables)
+	} else if p, err = c.searchTables(ctx, b, tables); err != nil {
+		return result{}, err
 	}
 	if len(p.tables) > 0 {
 		err = b.catalog.Summarize(ctx, b.tx, b.database, p.tables)
@@ -80,11 +74,33 @@ func (c *call) listTables(ctx context.Context, b *browser) (result, error) {
 	return p.result(), err
 }
 
+func (c *call) pageOf(tables []*catalog.Table) page {
+	size := pageSize
+	if c.box.Lean {
+		size = leanPageSize
+	}
+	p := page{offset: c.args.offset, total: len(tables), tables: window(tables, c.args.offset, size)}
+	switch {
+	case p.total == 0:
+		p.note = "Try search, which also looks at columns and comments."
+	case c.box.Lean && len(p.tables) < p.total:
+		p.note = "Use search to find one."
+	}
+	return p
+}
+
+// window returns up to size items, starting at offset.
+func window[T any](items []T, offset, size int) []T {
+	items = items[min(offset, len(items)):]
+	return items[:min(size, len(items))]
+}
+
 // page is part of a list of tables.
 type page struct {
 	offset, total int
 	tables        []*catalog.Table
 	note          string
+	matched       map[*catalog.Table]string // nil unless it is a search
 }
 
 // result shrinks a page that long comments take past MaxBytes: nextOffset leads to the rest.
@@ -93,9 +109,13 @@ func (p page) result() result {
 	if len(p.tables) < p.total {
 		summary = fmt.Sprintf("%d of %s, from offset %d", len(p.tables), summary, p.offset)
 	}
-	r := listOfRows(summary, []string{"schema", "name", "type", "estimatedRows", "comment"}, p.tables, func(t *catalog.Table) row {
+	columns := []string{"schema", "name", "type", "estimatedRows", "comment"}
+	if p.matched != nil {
+		columns = append(columns, "matched")
+	}
+	r := listOfRows(summary, columns, p.tables, func(t *catalog.Table) row {
 		estimate, _ := t.EstimatedRows.Value()
-		return row{t.Schema, t.Name, cmp.Or(t.Type, "table"), estimate, orNull(t.Comment)}
+		return row{t.Schema, t.Name, cmp.Or(t.Type, "table"), estimate, orNull(t.Comment), p.matched[t]}[:len(columns)]
 	})
 	if next := p.offset + len(p.tables); next < p.total {
 		r.elements[0].keys.NextOffset = next

@@ -49,7 +49,7 @@ func TestToolsBrowseCatalogsAsDatabases(t *testing.T) {
 			{"list_all_tables", ``, listing + `[["SCHEMA","it's a.\"表","table",null,"odd"],["SCHEMA","v","view",null,"one"]]}`},
 			{"list_all_tables", `{"database":"tpch","pattern":"tiny.part"}`, listing + `[["tiny","part","table",null,null],["tiny","partsupp","table",null,null]]}`},
 			{"get_tables_schema", `{"tables":["it's a.\"表","V"]}`, described + `[["id","integer",true,null,"the key"],["tags","array(varchar)",true,null,null]],"schema":"SCHEMA","table":"it's a.\"表","type":"table","comment":"odd"},` +
-				described + `[["n","integer",true,null,null]],"schema":"SCHEMA","table":"v","type":"view","comment":"one"}`},
+				described + `[["n","integer",true,null,null]],"schema":"SCHEMA","table":"v","type":"view","comment":"one","definition":"SELECT 1 n"}`},
 			{"get_tables_schema", `{"tables":["tpch.tiny.region","memory.SCHEMA.v"]}`, `INVALID_ARGUMENT the tables are in the databases "tpch", "memory". Make one call for each.`},
 			{"preview_table", `{"table":"it's a.\"表"}`, `{"columns":["id","tags"],"rows":[]}`},
 			{"run_query", `SELECT * FROM vv`, `TABLE_NOT_FOUND line 1:15: Table 'memory.SCHEMA.vv' does not exist. Did you mean "v"?`},
@@ -65,7 +65,7 @@ func TestToolsBrowseCatalogsAsDatabases(t *testing.T) {
 			{"get_tables_schema", `{"tables":["TPCH.tiny.region"]}`, region},
 			{"preview_table", `{"table":"memory.SCHEMA.v"}`, `{"columns":["n"],"rows":[[1]]}`},
 			{"run_query", `SELECT * FROM region`, `SCHEMA_NOT_FOUND line 1:15: Schema must be specified when session schema is not set. Write the name as catalog.schema.table.`},
-			{"run_query", `SELECT * FROM tpch.tiny.regoin`, `TABLE_NOT_FOUND line 1:15: Table 'tpch.tiny.regoin' does not exist. Did you mean tiny.region?`},
+			{"run_query", `SELECT * FROM tpch.tiny.regoin`, `TABLE_NOT_FOUND line 1:15: Table 'tpch.tiny.regoin' does not exist. Did you mean tpch.tiny.region?`},
 			{"run_query", `SELECT nme FROM tpch.tiny.region`, `COLUMN_NOT_FOUND line 1:8: Column 'nme' cannot be resolved. Did you mean "name"?`},
 		})
 	})

@@ -12,14 +12,14 @@ import (
 // the column that takes the most bytes in them, or "" if there are no rows.
 func (d *Writer) Fitting() (rows int, widest string) {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(d.buf), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	// The rows are the first thing that lies three levels deep: result, list, row.
-	const rowDepth = 3
+	_, _ = dec.ReadToken() // the result's brace
+	for key, err := dec.ReadToken(); err == nil && key.String() != "rows"; key, err = dec.ReadToken() {
+		_ = dec.SkipValue()
+	}
+	_, _ = dec.ReadToken() // the bracket before the rows
 	room := d.MaxBytes - len("]}") - len(d.appendTail(d.appendHead(nil, "", ""), "", ""))
 	widths := make([]int, len(d.columns))
-	for token, err := dec.ReadToken(); err == nil && dec.StackDepth() > 0; token, err = dec.ReadToken() {
-		if dec.StackDepth() < rowDepth {
-			continue
-		}
+	for token, err := dec.ReadToken(); err == nil && token.Kind() != ']'; token, err = dec.ReadToken() {
 		isRecord := token.Kind() == '{'
 		for i := range widths {
 			if isRecord {

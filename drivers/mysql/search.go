@@ -1,0 +1,36 @@
+package mysql
+
+import (
+	"context"
+	"strings"
+
+	"github.com/rowjson/rowjson/internal/catalog"
+)
+
+var _ catalog.Searcher = catalogReader{}
+
+func (catalogReader) Search(ctx context.Context, q catalog.Querier, _ string, schemas, fragments []string, found func(catalog.Entry)) error {
+	inSchemas, args := oneOf("table_schema", schemas)
+	var e catalog.Entry
+	row := func() { found(e) }
+	if err := catalog.Scan(ctx, q, `
+		SELECT table_schema, table_name, table_comment FROM information_schema.tables
+		WHERE `+inSchemas+` AND table_type NOT LIKE '%VIEW' AND `+holdsAny("table_comment", fragments)+everyRow,
+		args, row, &e.Schema, &e.Table, &e.Comment); err != nil {
+		return err
+	}
+	return catalog.Scan(ctx, q, `
+		SELECT table_schema, table_name, column_name, column_type, column_comment FROM information_schema.columns
+		WHERE `+inSchemas+` AND (`+holdsAny("column_name", fragments)+` OR `+holdsAny("column_comment", fragments)+`)
+			AND privileges LIKE '%select%'`+everyRow,
+		args, row, &e.Schema, &e.Table, &e.Column, &e.Type, &e.Comment)
+}
+
+// holdsAny returns the condition that column holds one of fragments, which need no escaping.
+func holdsAny(column string, fragments []string) string {
+	if len(fragments) == 0 {
+		return "TRUE"
+	}
+	like := "LOWER(" + column + ") LIKE '%"
+	return "(" + like + strings.Join(fragments, "%' OR "+like) + "%')"
+}

@@ -1,0 +1,50 @@
+package catalog
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Hidden is the tables and columns that no model may read. A nil one hides nothing.
+type Hidden struct {
+	tables, columns []*regexp.Regexp
+}
+
+// NewHidden takes patterns for [schema.]table and [[schema.]table.]column, in
+// which * stands for any run of characters. Letter case is ignored. It returns nil
+// if there are none.
+func NewHidden(tables, columns []string) *Hidden {
+	if len(tables)+len(columns) == 0 {
+		return nil
+	}
+	return &Hidden{compilePatterns(tables), compilePatterns(columns)}
+}
+
+// A pattern is matched against the last parts of a whole name. NUL separates the
+// parts there, so that a dot in the pattern may also match a dot within a name.
+func compilePatterns(patterns []string) (compiled []*regexp.Regexp) {
+	wildcards := strings.NewReplacer(`\*`, `[^\x00]*`, `\.`, `[.\x00]`)
+	for _, pattern := range patterns {
+		compiled = append(compiled, regexp.MustCompile(`(?is)\x00`+wildcards.Replace(regexp.QuoteMeta(pattern))+`$`))
+	}
+	return compiled
+}
+
+// Table reports whether the whole table is hidden.
+func (h *Hidden) Table(schema, table string) bool {
+	return h != nil && matchesAny(h.tables, "\x00"+schema+"\x00"+table)
+}
+
+// Column reports whether the column is hidden, by itself or with its table.
+func (h *Hidden) Column(schema, table, column string) bool {
+	return h != nil && (h.Table(schema, table) || matchesAny(h.columns, "\x00"+schema+"\x00"+table+"\x00"+column))
+}
+
+func matchesAny(patterns []*regexp.Regexp, name string) bool {
+	for _, pattern := range patterns {
+		if pattern.MatchString(name) {
+			return true
+		}
+	}
+	return false
+}

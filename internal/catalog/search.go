@@ -1,0 +1,23 @@
+package catalog
+
+import "context"
+
+// Searcher is a [Reader] that can go through the columns and comments of whole
+// schemas. Matching and ranking are the same on every engine, and are not its job.
+type Searcher interface {
+	// Search calls found, in any order, for each column that this account may read
+	// and for each table's comment. It may also give entries about tables that
+	// [Reader.Tables] does not list, which the caller ignores.
+	//
+	// To save time it may leave out an entry unless its column's name or its comment
+	// holds one of fragments, in any letter case. Those have only lower-case ASCII
+	// letters and digits. If there are none, every entry is wanted.
+	Search(ctx context.Context, q Querier, database string, schemas, fragments []string, found func(Entry)) error
+}
+
+// Entry is one column, or the comment of a table if Column is "".
+type Entry struct {
+	Schema, Table string
+	Column, Type  string
+	Comment       string
+}

@@ -1,0 +1,280 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/guard"
+	"github.com/rowjson/rowjson/internal/sqltext"
+)
+
+// scope is the tables that a statement names.
+type scope struct {
+	uses []tableUse
+	// home is the database of the first of them, where other tables are looked for.
+	home  *browser
+	index *tableIndex
+}
+
+// tableUse is a described table, under the name that a statement gives it.
+type tableUse struct {
+	*catalog.Table
+	label sqltext.Token
+}
+
+// scopeOf describes the tables of s. It leaves out those that it cannot read.
+func (b *browser) scopeOf(ctx context.Context, s guard.Statement) (sc scope) {
+	refs := references(s)
+	refs = refs[:min(len(refs), maxTables)]
+	names := mapped(refs, reference.name)
+	databases, _ := b.databasesIn(ctx, names)
+	placed := make([]bool, len(refs))
+	for _, database := range append(databases, "") {
+		in := &browser{catalog: b.catalog, tx: b.tx, hidden: b.hidden}
+		index, err := in.index(ctx, arguments{database: database}, names)
+		if err != nil {
+			continue
+		}
+		var uses []tableUse
+		var tables []*catalog.Table
+		for i, r := range refs {
+			if placed[i] || database != "" && len(r.parts) != 3 {
+				continue
+			}
+			for _, t := range in.fitting(index, names[i]) {
+				uses, placed[i] = append(uses, tableUse{t, r.label}), true
+				if !slices.Contains(tables, t) {
+					tables = append(tables, t)
+				}
+			}
+		}
+		if tables == nil {
+			continue
+		}
+		if _, err := in.describe(ctx, tables); err != nil {
+			continue
+		}
+		if sc.home == nil {
+			sc.home, sc.index = in, index
+		}
+		sc.uses = append(sc.uses, uses...)
+	}
+	return sc
+}
+
+// qualified returns a column of u as the statement has to write it.
+func (sc scope) qualified(u tableUse, column string) string {
+	label := u.label.Text
+	if u.label.Kind == sqltext.Name {
+		label = sc.home.tx.Syntax().QuoteName(label)
+	}
+	return label + "." + sc.home.sqlName(column)
+}
+
+// qualifiedForms returns each way to write the columns that have one of these names.
+func (sc scope) qualifiedForms(names ...string) (forms []string) {
+	for _, u := range sc.uses {
+		for _, name := range names {
+			if column := columnNamed(u.Table, name); column != "" && len(forms) <= mostListed {
+				forms = appendNew(forms, sc.qualified(u, column))
+			}
+		}
+	}
+	return forms
+}
+
+// columnNamed returns the column of t that has this name in any letter case, or "".
+func columnNamed(t *catalog.Table, name string) (found string) {
+	for _, c := range t.Columns {
+		if c.Name == name {
+			return name
+		}
+		if found == "" && strings.EqualFold(c.Name, name) {
+			found = c.Name
+		}
+	}
+	return found
+}
+
+func (sc scope) columnNames() (names []string) {
+	seenTables, seenNames := map[*catalog.Table]bool{}, map[string]bool{}
+	for _, u := range sc.uses {
+		if seenTables[u.Table] {
+			continue
+		}
+		seenTables[u.Table] = true
+		for _, c := range u.Columns {
+			if !seenNames[c.Name] {
+				seenNames[c.Name], names = true, append(names, c.Name)
+			}
+		}
+	}
+	return names
+}
+
+// nameInMessage finds the name that a message quotes, or else ends with.
+var nameInMessage = regexp.MustCompile(`"(.+?)"|'(.+?)'|: ([^:'"]+)$`)
+
+// ambiguousName returns the name that failure calls ambiguous, or "".
+func ambiguousName(failure *envelope.Error) string {
+	if failure.Code != envelope.SQLError || !strings.Contains(strings.ToLower(failure.Summary), "ambiguous") {
+		return ""
+	}
+	return dberror.Submatch(nameInMessage, failure.Summary)
+}
+
+func (sc scope) ambiguityHint(name string) string {
+	switch forms := sc.qualifiedForms(name); len(forms) {
+	case 0:
+		return ""
+	case 1: // the other is a subquery's, or one of the statement's own results
+		return "Qualify it, as in " + forms[0] + "."
+	default:
+		return "Write one of " + listOf(forms) + "."
+	}
+}
+
+// columnHint says where a column like missing is: in a table of the statement, or
+// else in one that could be joined. suggested is the first name that it proposes.
+func (sc scope) columnHint(ctx context.Context, missing string) (hint, suggested string) {
+	names := sc.columnNames()
+	if names == nil {
+		return "", ""
+	}
+	name := lastPart(missing)
+	near := nearest(name, names)
+	if near == nil {
+		return cmp.Or(sc.elsewhere(ctx, name, true), "The statement's tables have "+choices(names)+"."), ""
+	}
+	forms := sc.qualifiedForms(near...)
+	switch qualifier := lastPart(strings.TrimSuffix(missing, "."+name)); {
+	case slices.Contains(near, name) && (name == missing || slices.Contains(forms, qualifier+"."+sc.home.sqlName(name))):
+		// It is written as it should be, so it is quoted wrongly or out of reach.
+		return quoted(name) + " is " + listOf(forms) + ", which may not be visible in that part of the statement.", ""
+	case len(sc.uses) == 1 && (name == missing || strings.EqualFold(qualifier, sc.uses[0].label.Text)):
+		forms = quotedAll(near)
+	}
+	hint = didYouMean(forms[:min(len(forms), 5)])
+	if !strings.EqualFold(near[0], name) {
+		hint = dberror.Sentences(hint, sc.elsewhere(ctx, name, false))
+	}
+	return hint, near[0]
+}
+
+// elsewhere says which other table has a column of this name, and how to join it.
+// It looks at the tables that the statement's foreign keys lead to and then, if
+// thorough, at all of them.
+func (sc scope) elsewhere(ctx context.Context, name string, thorough bool) string {
+	// A hint is not worth a long wait, however much time the call has.
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	var parents []*catalog.Table
+	for _, u := range sc.uses {
+		for _, key := range u.ForeignKeys {
+			parents = append(parents, sc.index.exactly(key.Schema, key.Table)...)
+		}
+	}
+	holders := sc.holders(ctx, parents, name)
+	if len(holders) == 0 && thorough {
+		holders = sc.holders(ctx, sc.tablesWithColumn(ctx, name), name)
+	}
+	var joins []string
+	for _, t := range holders {
+		if condition := sc.joinCondition(t); condition != "" && len(joins) < 3 {
+			joins = append(joins, sc.home.sqlName(t.Name)+"."+sc.home.sqlName(columnNamed(t, name))+", with JOIN "+sc.tableName(t)+" ON "+condition)
+		}
+	}
+	switch {
+	case joins != nil:
+		return "There is " + strings.Join(joins, "; or ") + "."
+	case len(holders) > 0:
+		return "It is a column of " + strings.Join(mapped(holders[:min(len(holders), 5)], sc.tableName), ", ") + ", which the statement does not use."
+	}
+	return ""
+}
+
+// holders describes the first of candidates that the statement does not use, and
+// returns those that have the column.
+func (sc scope) holders(ctx context.Context, candidates []*catalog.Table, column string) []*catalog.Table {
+	const most = 50
+	skip := map[*catalog.Table]bool{}
+	for _, u := range sc.uses {
+		skip[u.Table] = true
+	}
+	var tables []*catalog.Table
+	for _, t := range candidates {
+		if !skip[t] && len(tables) < most {
+			skip[t], tables = true, append(tables, &catalog.Table{Schema: t.Schema, Name: t.Name, Type: t.Type})
+		}
+	}
+	if tables == nil {
+		return nil
+	}
+	if _, err := sc.home.describe(ctx, tables); err != nil {
+		return nil
+	}
+	return slices.DeleteFunc(tables, func(t *catalog.Table) bool { return columnNamed(t, column) == "" })
+}
+
+var plainRun = regexp.MustCompile(`[a-z0-9]+`)
+
+func (sc scope) tablesWithColumn(ctx context.Context, name string) []*catalog.Table {
+	found := map[*catalog.Table]bool{}
+	err := sc.home.eachEntry(ctx, sc.index.listed(), plainRun.FindAllString(strings.ToLower(name), 1), func(e catalog.Entry) {
+		if strings.EqualFold(e.Column, name) {
+			for _, t := range sc.index.exactly(e.Schema, e.Table) {
+				found[t] = true
+			}
+		}
+	})
+	if err != nil {
+		return nil
+	}
+	return slices.SortedFunc(maps.Keys(found), compareTables)
+}
+
+// joinCondition returns the ON clause of a foreign key, in either direction, between
+// t and one of the statement's tables, or "".
+func (sc scope) joinCondition(t *catalog.Table) string {
+	equate := func(own []string, u tableUse, theirs []string) string {
+		pairs := make([]string, len(own))
+		for i := range own {
+			pairs[i] = sc.home.sqlName(t.Name) + "." + sc.home.sqlName(own[i]) + " = " + sc.qualified(u, theirs[i])
+		}
+		return strings.Join(pairs, " AND ")
+	}
+	for _, u := range sc.uses {
+		for _, key := range u.ForeignKeys {
+			if key.Schema == t.Schema && key.Table == t.Name {
+				return equate(key.References, u, key.Columns)
+			}
+		}
+		for _, key := range t.ForeignKeys {
+			if key.Schema == u.Schema && key.Table == u.Name {
+				return equate(key.Columns, u, key.References)
+			}
+		}
+	}
+	return ""
+}
+
+// tableName returns t's name for a FROM clause. It has no schema only where the
+// database has no other that is searched.
+func (sc scope) tableName(t *catalog.Table) string {
+	b := sc.home
+	switch {
+	case b.foreign:
+		return b.catalog.Reference(b.database, t)
+	case slices.ContainsFunc(b.schemas, func(s catalog.Schema) bool { return s.Default && s.Name != t.Schema }):
+		return b.sqlName(t.Schema) + "." + b.sqlName(t.Name)
+	}
+	return b.sqlName(t.Name)
+}

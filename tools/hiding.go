@@ -1,0 +1,92 @@
+package tools
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/guard"
+	"github.com/rowjson/rowjson/internal/sqltext"
+)
+
+// describe fills in tables, without their hidden columns or anything that names one.
+// It reports whether some table has such a column.
+func (b *browser) describe(ctx context.Context, tables []*catalog.Table) (hasHidden bool, err error) {
+	if err := b.catalog.Describe(ctx, b.tx, b.database, tables); err != nil || b.hidden == nil {
+		return false, err
+	}
+	for _, t := range tables {
+		hasHidden = b.hideColumns(t) || hasHidden
+		if b.namesHidden(t.Schema, t.Definition) {
+			t.Definition = ""
+		}
+	}
+	return hasHidden, nil
+}
+
+func (b *browser) hideColumns(t *catalog.Table) (hasHidden bool) {
+	hidden := map[string]bool{}
+	t.Columns = slices.DeleteFunc(t.Columns, func(c catalog.Column) bool {
+		if !b.hidden.Column(t.Schema, t.Name, c.Name) {
+			return false
+		}
+		hidden[strings.ToLower(c.Name)] = true
+		return true
+	})
+	// text is a column's bare name, or SQL.
+	mentions := func(text string) bool {
+		return hidden[strings.ToLower(text)] || slices.ContainsFunc(b.tokens(text), func(token sqltext.Token) bool {
+			return isName(token) && hidden[strings.ToLower(token.Text)]
+		})
+	}
+	for i, c := range t.Columns {
+		if mentions(c.Default) {
+			t.Columns[i].Default = "..."
+		}
+	}
+	if slices.ContainsFunc(t.PrimaryKey, mentions) {
+		t.PrimaryKey = nil
+	}
+	if mentions(t.PartitionKey) {
+		t.PartitionKey = ""
+	}
+	if mentions(t.Definition) {
+		t.Definition = ""
+	}
+	t.Checks = slices.DeleteFunc(t.Checks, mentions)
+	t.Indexes = slices.DeleteFunc(t.Indexes, func(x envelope.Index) bool {
+		return slices.ContainsFunc(x.Columns, mentions) || mentions(x.Where)
+	})
+	t.ForeignKeys = slices.DeleteFunc(t.ForeignKeys, func(k envelope.ForeignKey) bool {
+		return slices.ContainsFunc(k.Columns, mentions) ||
+			slices.ContainsFunc(k.References, func(name string) bool { return b.hidden.Column(k.Schema, k.Table, name) })
+	})
+	return len(hidden) > 0
+}
+
+// namesHidden reports whether the query of a view in schema may name something hidden.
+func (b *browser) namesHidden(schema, query string) bool {
+	tokens := b.tokens(query)
+	names := map[string]bool{}
+	for _, t := range tokens {
+		if isName(t) {
+			names[t.Text] = true
+		}
+	}
+	for _, r := range references(tokens) {
+		parts := append([]string{schema}, r.parts...)
+		for name := range names {
+			if b.hidden.Column(parts[len(parts)-2], parts[len(parts)-1], name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// tokens reads SQL that came from the catalog.
+func (b *browser) tokens(sql string) guard.Statement {
+	return slices.Collect(b.tx.Syntax().Tokens(sql))
+}

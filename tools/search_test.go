@@ -1,0 +1,135 @@
+package tools_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/tools"
+)
+
+// newRental makes a few tables that refer to each other. Their SQL suits every engine.
+func newRental(t *testing.T, s *dbtest.Server) *dbtest.Database {
+	d := s.NewDatabase(t)
+	d.Exec(t,
+		"CREATE TABLE address (address_id integer PRIMARY KEY, city text, phone text)",
+		"CREATE TABLE customer (id integer PRIMARY KEY, name text, address_id integer, FOREIGN KEY (address_id) REFERENCES address (address_id))",
+		"CREATE TABLE payment (id integer PRIMARY KEY, customer_id integer, amount integer, FOREIGN KEY (customer_id) REFERENCES customer (id))",
+		"CREATE TABLE CustomerPhone (tel text, verified integer)",
+		"CREATE VIEW directory AS SELECT city AS town FROM address",
+	)
+	return d
+}
+
+// search returns the name and the matched cell of each table found, in lower case.
+func (a agent) search(input string) (found []string) {
+	a.t.Helper()
+	r := a.want("list_all_tables", input, "").Data[0]
+	if last := r.Columns[len(r.Columns)-1]; last != "matched" {
+		a.t.Fatalf("the last column is %q", last)
+	}
+	for _, row := range r.Rows {
+		found = append(found, strings.ToLower(strings.ReplaceAll(string(row[1])+": "+string(row[len(row)-1]), `"`, "")))
+	}
+	return found
+}
+
+func (a agent) wantFound(words string, want ...string) {
+	a.t.Helper()
+	if got := a.search(object("search", words)); !slices.Equal(got, want) {
+		a.t.Errorf("search %q:\n got %q\nwant %q", words, got, want)
+	}
+}
+
+func TestSearchFindsNamesAndComments(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d := newRental(t, s)
+		d.Exec(t, "CREATE TABLE größen (ÜBERGRÖSSE text)")
+		a := newAgent(t, tools.Options{}, reader(d.Open(t, s.Driver)))
+		a.wantFound("CITIES", "address: city text")
+		a.wantFound("the towns", "directory: town text")
+		a.wantFound("Größen", "größen: (table name)")
+		if found := a.search(object("search", "übergrösse")); len(found) != 1 {
+			t.Errorf("a column in another alphabet: %q", found)
+		}
+		found := a.search(object("search", "customer phone numbers"))
+		if found[0] != "customerphone: (table name)" || !slices.Contains(found, "address: phone text") {
+			t.Errorf("customer phone numbers: %q", found)
+		}
+		if found := a.search(object("search", "phone", "pattern", "addr")); len(found) != 1 {
+			t.Errorf("search within a pattern: %q", found)
+		}
+		for _, words := range []string{"%", `zzz'); DROP TABLE zzz; --`, `\ ( [ | .* ?`, "zzz\x00"} {
+			a.want("list_all_tables", object("search", words), "", "0 tables", "search")
+		}
+		a.want("list_all_tables", object("pattern", "phone_number"), "", "0 tables. Try search")
+
+		switch s.Engine {
+		case "sqlite":
+			d.Exec(t, "CREATE VIEW stale AS SELECT tel FROM gone")
+			a.wantFound("tel", "customerphone: tel text")
+			return
+		case "postgres":
+			d.Exec(t, "COMMENT ON TABLE payment IS 'Revenue'", "COMMENT ON COLUMN customer.name IS 'With the surname'", "COMMENT ON SCHEMA public IS 'Lending'")
+			a.want("list_all_tables", object("search", "lending"), "", "6 tables")
+			a.want("list_all_schemas", "", "", `"public": Lending`)
+		default:
+			d.Exec(t, "ALTER TABLE payment COMMENT 'Revenue'", "ALTER TABLE customer MODIFY name text COMMENT 'With the surname'")
+		}
+		a.wantFound("revenues", "payment: (table comment)")
+		a.wantFound("surnames", "customer: name text /* with the surname */")
+	})
+}
+
+func TestSearchAndHintsShowOnlyWhatTheAccountMayRead(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d := newRental(t, s)
+		user := "s_" + d.Database[len(d.Database)-12:]
+		if s.Engine == "postgres" {
+			d.Exec(t, "CREATE USER "+user+" PASSWORD 'pw'", "COMMENT ON COLUMN address.phone IS 'Private'", "COMMENT ON TABLE payment IS 'Private'")
+			defer d.Exec(t, "DROP OWNED BY "+user, "DROP USER "+user)
+		} else {
+			d.Exec(t, "CREATE USER "+user+" IDENTIFIED BY 'pw'", "ALTER TABLE payment COMMENT 'Private'")
+			defer d.Exec(t, "DROP USER "+user)
+		}
+		d.Exec(t, "GRANT SELECT (city) ON address TO "+user, "GRANT SELECT ON customer TO "+user, "GRANT INSERT ON payment TO "+user)
+		a := newAgent(t, tools.Options{Lean: true}, reader(d.As(user, "pw").Open(t, s.Driver)))
+		a.wantFound("phone amount payment private")
+		a.wantFound("cities", "address: city text")
+		a.wantHint("SELECT phone FROM customer", `The statement's tables have "id", "name", "address_id".`)
+		if got := a.want("preview_table", `{"table":"address"}`, "").Data[0].Columns; !slices.Equal(got, []string{"city"}) {
+			t.Errorf("the preview has the columns %q", got)
+		}
+	}, "postgres", "mariadb", "mysql")
+}
+
+func TestSearchAndLeanPagesReachEveryTable(t *testing.T) {
+	db := memory(t)
+	for i := range 100 {
+		mustExec(t, db, fmt.Sprintf("CREATE TABLE n%d (price)", i))
+	}
+	a := newAgent(t, tools.Options{Lean: true}, reader(db))
+	a.want("list_all_tables", "", "", "40 of 101 tables", "Use search")
+	a.want("list_all_tables", `{"search":"price"}`, "", "8 of 100 tables")
+	seen := map[string]int{}
+	for offset := 0; offset > 0 || len(seen) == 0; {
+		page := a.want("list_all_tables", fmt.Sprintf(`{"search":"price","offset":%d}`, offset), "").Data[0]
+		for _, row := range page.Rows {
+			seen[string(row[1])]++
+		}
+		offset = page.NextOffset
+	}
+	for name, n := range seen {
+		if n != 1 || len(seen) != 100 {
+			t.Fatalf("the pages hold %d tables, and %s %d times", len(seen), name, n)
+		}
+	}
+	var words []string
+	for i := range 33 {
+		words = append(words, fmt.Sprint(i))
+	}
+	a.want("list_all_tables", object("search", strings.Join(words, " ")), envelope.InvalidArgument, "the limit is 32")
+}

@@ -1,0 +1,74 @@
+package tools
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/sqltext"
+)
+
+func notFound(code envelope.Code, noun, name string, names []string) error {
+	hint := ""
+	if near := nearest(name, names); near != nil {
+		hint = didYouMean(quotedAll(near))
+	} else if names != nil {
+		hint = "There is " + choices(slices.Sorted(slices.Values(names))) + "."
+	}
+	return fail(code, "%s", dberror.Sentences(noun+" "+quoted(name)+" does not exist", hint))
+}
+
+// nearest returns up to three names that are the closest to the last part of
+// missing, if any is a slip or a prefix or suffix away.
+func nearest(missing string, names []string) (near []string) {
+	missing = strings.ToLower(lastPart(missing))
+	length := utf8.RuneCountInString(missing)
+	slip := min(max(2, length/3), max(1, length-1))
+	best := -1
+	for _, name := range names {
+		folded := strings.ToLower(name)
+		// The difference in length is the distance if one holds the other, and else a lower bound.
+		distance := utf8.RuneCountInString(folded) - length
+		distance = max(distance, -distance)
+		if related := min(length, len(folded)) >= 3 && (strings.Contains(folded, missing) || strings.Contains(missing, folded)); !related {
+			if distance <= slip {
+				distance = levenshtein.ComputeDistance(missing, folded)
+			}
+			if distance > slip {
+				continue
+			}
+		}
+		switch {
+		case best < 0 || distance < best:
+			best, near = distance, []string{name}
+		case distance == best && len(near) < 3:
+			near = append(near, name)
+		}
+	}
+	return near
+}
+
+func lastPart(name string) string { return cmp.Or(name[strings.LastIndex(name, ".")+1:], name) }
+
+func didYouMean(names []string) string { return "Did you mean " + strings.Join(names, " or ") + "?" }
+
+func quoted(name string) string { return sqltext.Quote(name, `"`) }
+
+func quotedAll(names []string) []string { return mapped(names, quoted) }
+
+func choices(names []string) string { return listOf(quotedAll(names)) }
+
+// mostListed keeps a long list from filling a model's context.
+const mostListed = 30
+
+func listOf(items []string) string {
+	if len(items) > mostListed {
+		return strings.Join(items[:mostListed], ", ") + " and more"
+	}
+	return strings.Join(items, ", ")
+}
