@@ -11,9 +11,14 @@ import (
 
 var policy = guard.Policy{
 	Writing: []string{"nextval", "setval"},
-	Unsafe: strings.Fields(`
-		get_lock release_lock release_all_locks service_get_* service_release_locks version_tokens_* load_file
-		sys_exec sys_eval sys_set spider_* group_replication_* asynchronous_connection_failover_* keyring_* audit_log_*`),
+	Unsafe: []guard.Unsafe{
+		{Because: guard.ChangesSession, Functions: strings.Fields("get_lock release_lock release_all_locks service_get_* service_release_locks version_tokens_*")},
+		{Because: guard.UsesFiles, Functions: strings.Fields("load_file sys_exec sys_eval sys_set")},
+		{Because: guard.RunsText, Functions: strings.Fields("spider_* mroonga_command")},
+		{Because: guard.Administers, Functions: strings.Fields(`
+			innodb_* group_replication_* asynchronous_connection_failover_* keyring_* audit_log_* audit_api_* mysqlbackup_*
+			mysql_firewall_* set_firewall_* load_rewrite_rules`)},
+	},
 	Reads: func(s guard.Statement) bool {
 		if s.At(0).Is("ANALYZE") && !s.Has("TABLE", "TABLES") { // MariaDB's EXPLAIN ANALYZE
 			return slices.Concat(guard.Statement{{Kind: sqltext.Word, Text: "EXPLAIN"}}, s).Explained().IsQuery()

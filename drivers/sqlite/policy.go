@@ -9,7 +9,11 @@ import (
 )
 
 var policy = guard.Policy{
-	Unsafe: strings.Fields("load_extension fts3_tokenizer readfile writefile fsdir zipfile"),
+	Unsafe: []guard.Unsafe{
+		{Because: guard.UsesFiles, Functions: strings.Fields("load_extension readfile writefile fsdir zipfile")},
+		{Because: guard.ChangesSession, Functions: strings.Fields("fts3_tokenizer")},
+		{Because: "writes to the application's log", Functions: strings.Fields("sqlite_log")},
+	},
 	Reads:  func(s guard.Statement) bool { return s.At(0).Is("PRAGMA") && pragmaOf(s).reads() },
 	Refuse: refuse,
 }
@@ -50,12 +54,13 @@ func refuse(s guard.Statement) string {
 		return "VACUUM INTO"
 	}
 	for _, t := range s {
-		// SQLite reads a quote in $name(...) as part of the name, which the lexer does not.
-		if t.Is(":", "@", "#") || t.Kind == sqltext.Word && t.Text[0] == '$' {
+		switch name := strings.Trim(t.Text, "'"); {
+		case t.Kind == sqltext.Parameter:
 			return "a named parameter"
-		}
-		if strings.EqualFold(strings.Trim(t.Text, "'"), "pragma_optimize") {
+		case strings.EqualFold(name, "pragma_optimize"):
 			return "PRAGMA optimize"
+		case strings.EqualFold(name, "sqlite_dbpage"):
+			return "sqlite_dbpage, which reads and writes the file's raw pages,"
 		}
 	}
 	return ""

@@ -13,20 +13,25 @@ import (
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
-// Policy is what one engine adds to the rules that all share. Function names are
-// in lower case, and one that ends in * is a prefix.
+// Policy is what one engine adds to the rules that all share.
 type Policy struct {
 	// Writing functions change data, so a read may not call them.
-	Writing []string
+	Writing Functions
 	// Unsafe functions reach past the transaction, to the session, the server or
 	// its files, so no statement may call them.
-	Unsafe []string
+	Unsafe []Unsafe
 	// FieldCalls says that x.f can mean f(x).
 	FieldCalls bool
+	// LikelyColumns are the Writing functions that a read may name as table.f.
+	// The server's read-only transaction must refuse each of them by itself.
+	LikelyColumns Functions
 	// Reads, if set, recognises statements beyond queries and EXPLAIN that only read.
 	Reads func(Statement) bool
 	// Refuse, if set, names what else in a statement may never run, or returns "".
 	Refuse func(Statement) string
+	// RefuseCaller names what else in a statement could change the role or the
+	// settings that it runs with, or returns "". It is nil where a role is no boundary.
+	RefuseCaller func(Statement) string
 }
 
 // Statement is the tokens of one statement.
@@ -72,13 +77,14 @@ func Parse(d sqltext.Dialect, sql string) (Statement, error) {
 	return s, nil
 }
 
-// CheckRead refuses s unless it only reads. advice ends the refusal.
+// CheckRead refuses s unless it only reads. advice ends the refusal of a statement
+// that [Policy.CheckWrite] would allow.
 func (p Policy) CheckRead(s Statement, advice string) error {
-	what := p.unsafe(s)
-	if what == "" {
-		what = p.write(s)
+	if refusal := p.refusal(s); refusal != nil {
+		refusal.Code = envelope.ReadOnlyViolation
+		return refusal
 	}
-	if what != "" {
+	if what := p.write(s); what != "" {
 		return fail(envelope.ReadOnlyViolation, "%s is not allowed in a read-only query. %s", what, advice)
 	}
 	return nil
@@ -86,11 +92,25 @@ func (p Policy) CheckRead(s Statement, advice string) error {
 
 // CheckWrite refuses s if it would reach past the transaction that it is given.
 func (p Policy) CheckWrite(s Statement) error {
-	if what := p.unsafe(s); what != "" {
-		return fail(envelope.PermissionDenied, "%s is not allowed, even where writes are.", what)
+	if refusal := p.refusal(s); refusal != nil {
+		return refusal
 	}
-	if verb := s.Verb(); verb.Is(sessionVerbs...) {
-		return fail(envelope.InvalidArgument, "%s is not allowed: each call is a transaction of its own, on a shared connection.", upper(verb))
+	return nil
+}
+
+// CheckCaller refuses what [Policy.CheckWrite] does, and whatever else could change
+// the role or the settings of a call that runs as its caller's role. It allows
+// writes, so a read needs [Policy.CheckRead] as well.
+func (p Policy) CheckCaller(s Statement) error {
+	if p.RefuseCaller == nil {
+		return fail(envelope.PermissionDenied, "this database cannot hold a call to its caller's role. Give each caller a source with an account of its own.")
+	}
+	if err := p.CheckWrite(s); err != nil {
+		return err
+	}
+	if what := p.RefuseCaller(s); what != "" {
+		return fail(envelope.PermissionDenied,
+			"%s is not allowed in a call that runs as its caller's role: it could change the role or the settings of this call or of another.", what)
 	}
 	return nil
 }
@@ -98,25 +118,37 @@ func (p Policy) CheckWrite(s Statement) error {
 // Writes reports whether s may change anything.
 func (p Policy) Writes(s Statement) bool { return p.write(s) != "" }
 
-func (p Policy) unsafe(s Statement) string {
-	if verb := s.Verb(); verb.Is(serverVerbs...) {
-		return upper(verb)
+// refusal says why s may never run, or returns nil.
+func (p Policy) refusal(s Statement) *envelope.Error {
+	denied := func(what, because string) *envelope.Error {
+		return fail(envelope.PermissionDenied, "%s is not allowed, even where writes are. It %s.", what, because)
 	}
-	for i, t := range s {
-		called := s.At(i+1).Is("(") || p.FieldCalls && s.At(i-1).Is(".")
-		switch {
-		case t.Kind == sqltext.CodedName && (called || s.At(i+1).Is("UESCAPE")):
-			return "a function name with Unicode escapes"
-		case called && !s.At(i+1).Is("(") && listed(p.Unsafe, t):
-			return "the function " + strings.ToLower(t.Text) + " (if it is a column, leave out what precedes its dot)"
-		case called && listed(p.Unsafe, t):
-			return "the function " + strings.ToLower(t.Text)
+	verb := s.Verb()
+	if !s.describesTable() {
+		verb = s.Explained().Verb()
+	}
+	if verb.Is(serverVerbs...) {
+		return denied(upper(verb), "acts on the server or its files")
+	}
+	for _, c := range s.calls(p.FieldCalls) {
+		if c.Kind == sqltext.CodedName {
+			return denied("a function name with Unicode escapes", "cannot be checked: write the name plainly")
+		}
+		for _, group := range p.Unsafe {
+			if group.Functions.has(c.Text) {
+				return denied(c.String(), group.Because)
+			}
 		}
 	}
 	if p.Refuse != nil {
-		return p.Refuse(s)
+		if what := p.Refuse(s); what != "" {
+			return fail(envelope.PermissionDenied, "%s is not allowed, even where writes are.", what)
+		}
 	}
-	return ""
+	if verb.Is(sessionVerbs...) {
+		return fail(envelope.InvalidArgument, "%s is not allowed: each call is a transaction of its own, on a shared connection.", upper(verb))
+	}
+	return nil
 }
 
 // write names the first thing in s that does more than read, or returns "".
@@ -125,14 +157,23 @@ func (p Policy) write(s Statement) string {
 	if verb := inner.Verb(); !verb.Is(queryVerbs...) && !verb.Is("SHOW") && (p.Reads == nil || !p.Reads(inner)) && !s.describesTable() {
 		return upper(verb)
 	}
+	for table := range sqltext.CommonTables(s) {
+		if table.Verb.Is(rowVerbs...) {
+			return upper(table.Verb)
+		}
+	}
 	for i, t := range s {
 		switch {
-		case t.Is("INTO") && !s.At(i-1).Is(".", "AS"):
+		case t.Is("INTO") && !s.isName(i):
 			return "INTO"
-		case t.Is(rowVerbs...) && s.At(i-1).Is("(") && s.At(i-2).Is("AS", "MATERIALIZED"):
+		case t.Is(rowVerbs...) && s.At(i-1).Is("(") && s.At(i-2).Is("AS", "MATERIALIZED"): // in a clause that could not be read
 			return upper(t)
-		case s.At(i+1).Is("(") && listed(p.Writing, t):
-			return "the function " + strings.ToLower(t.Text)
+		}
+	}
+	for i, c := range s.calls(p.FieldCalls) {
+		column := c.field && s.At(i-2).Kind != sqltext.Symbol && p.LikelyColumns.has(c.Text)
+		if !column && p.Writing.has(c.Text) {
+			return c.String()
 		}
 	}
 	return ""
@@ -168,17 +209,6 @@ func (s Statement) describesTable() bool {
 		(!s.At(1).Is(verbs...) || len(s) == 2 || s.At(2).Is("."))
 }
 
-func listed(names []string, t sqltext.Token) bool {
-	if t.Kind != sqltext.Word && t.Kind != sqltext.Name {
-		return false
-	}
-	text := strings.ToLower(t.Text)
-	return slices.ContainsFunc(names, func(name string) bool {
-		prefix, open := strings.CutSuffix(name, "*")
-		return text == name || open && strings.HasPrefix(text, prefix)
-	})
-}
-
 func upper(t sqltext.Token) string {
 	if t.Kind != sqltext.Word {
 		return "this statement"
@@ -189,6 +219,6 @@ func upper(t sqltext.Token) string {
 // position counts characters from 1, as PostgreSQL does.
 func position(sql string, t sqltext.Token) int { return utf8.RuneCountInString(sql[:t.Start]) + 1 }
 
-func fail(code envelope.Code, format string, args ...any) error {
+func fail(code envelope.Code, format string, args ...any) *envelope.Error {
 	return &envelope.Error{Code: code, Summary: fmt.Sprintf(format, args...)}
 }

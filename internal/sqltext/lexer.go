@@ -21,6 +21,8 @@ type Dialect struct {
 	ReturnEndsLine      bool // \r ends a line comment, as \n does
 	ExecutableComments  bool // /*! code */ and /*M! code */
 	InlineRoutines      bool // WITH FUNCTION f() ... BEGIN ...; END SELECT ...
+	SkipsByteOrderMarks bool // U+FEFF is white space, unless it is inside a word
+	NamedParameters     bool // :a, @a, #a and $a, each of which may end in (any text without a space)
 	Bodies              Bodies
 }
 
@@ -36,6 +38,7 @@ const (
 	Number                     // digits
 	Symbol                     // one character of punctuation
 	Executable                 // a comment that the server may run; Text is its body
+	Parameter                  // a named parameter, with its first character
 	Unclosed                   // a quote or comment that runs to the end
 )
 
@@ -84,6 +87,8 @@ func (d Dialect) Verb(sql string) Token {
 	return Token{}
 }
 
+const byteOrderMark = "\uFEFF"
+
 // scan reads the token that s begins with. Its kind is 0 for white space and
 // comments, and its length is negative if it is never closed.
 func (d Dialect) scan(s string) (kind Kind, text string, length int) {
@@ -91,6 +96,11 @@ func (d Dialect) scan(s string) (kind Kind, text string, length int) {
 	switch c := s[0]; {
 	case isSpace(c):
 		return 0, "", 1
+	case d.SkipsByteOrderMarks && strings.HasPrefix(s, byteOrderMark):
+		return 0, "", len(byteOrderMark)
+	case d.NamedParameters && strings.IndexByte(":@#$", c) >= 0:
+		n := parameterLength(s)
+		return Parameter, s[:n], n
 	case d.startsLineComment(s):
 		return 0, "", d.lineLength(s)
 	case strings.HasPrefix(s, "/*"):
@@ -122,7 +132,7 @@ func (d Dialect) scan(s string) (kind Kind, text string, length int) {
 		n := numberLength(s)
 		return Number, s[:n], n
 	case isLetter(c) || c == '$':
-		n := span(s, func(c byte) bool { return isLetter(c) || isDigit(c) || c == '$' })
+		n := span(s, isWordByte)
 		return Word, s[:n], n
 	}
 	return Symbol, s[:1], 1
@@ -207,13 +217,45 @@ func dollarTag(s string) string {
 	return s[:n+1]
 }
 
+// parameterLength follows SQLite, for which quotes and semicolons in the
+// parentheses of $a(b) are part of the name.
+func parameterLength(s string) int {
+	n, named := 1, false
+	for n < len(s) {
+		switch {
+		case isWordByte(s[n]):
+			n, named = n+1, true
+		case strings.HasPrefix(s[n:], "::"):
+			n += 2
+		case s[n] == '(' && named:
+			n += span(s[n:], func(c byte) bool { return c != ')' && !isSpace(c) })
+			if strings.HasPrefix(s[n:], ")") {
+				n++
+			}
+			return n
+		default:
+			return n
+		}
+	}
+	return n
+}
+
 // numberLength stops where servers stop, so that 1e0INTO is a number and a word.
 func numberLength(s string) int {
-	n := span(s, isDigit)
+	n := digitsLength(s)
 	if strings.HasPrefix(s[n:], ".") {
-		n += 1 + span(s[n+1:], isDigit)
+		n += 1 + digitsLength(s[n+1:])
 	}
 	if n+1 < len(s) && s[n]|0x20 == 'e' && isDigit(s[n+1]) {
+		n += 1 + digitsLength(s[n+1:])
+	}
+	return n
+}
+
+// digitsLength takes in underscores between digits, as in 1_000.
+func digitsLength(s string) int {
+	n := span(s, isDigit)
+	for n > 0 && n+1 < len(s) && s[n] == '_' && isDigit(s[n+1]) {
 		n += 1 + span(s[n+1:], isDigit)
 	}
 	return n
@@ -230,6 +272,8 @@ func span(s string, in func(byte) bool) int {
 func isSpace(c byte) bool  { return c == ' ' || '\t' <= c && c <= '\r' }
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' || c == '_' || c >= 0x80 }
+
+func isWordByte(c byte) bool { return isLetter(c) || isDigit(c) || c == '$' }
 
 // QuoteName returns name in the quotes that always mean a name in d.
 func (d Dialect) QuoteName(name string) string {

@@ -9,14 +9,14 @@ import (
 var (
 	postgres = Dialect{EscapeStrings: true, UnicodeNames: true, DollarQuotes: true, NestedComments: true, ReturnEndsLine: true, Bodies: AtomicBodies}
 	mysql    = Dialect{BackslashEscapes: true, DoubleQuotedStrings: true, Backticks: true, HashComments: true, ExecutableComments: true}
-	sqlite   = Dialect{Backticks: true, Brackets: true, Bodies: TriggerBodies}
+	sqlite   = Dialect{Backticks: true, Brackets: true, SkipsByteOrderMarks: true, NamedParameters: true, Bodies: TriggerBodies}
 )
 
 // describe writes each token as the letter of its kind and its text.
 func describe(d Dialect, sql string) string {
 	var parts []string
 	for t := range d.Tokens(sql) {
-		parts = append(parts, " wncs#.xu"[t.Kind:t.Kind+1]+":"+t.Text)
+		parts = append(parts, " wncs#.xpu"[t.Kind:t.Kind+1]+":"+t.Text)
 	}
 	return strings.Join(parts, " ")
 }
@@ -36,6 +36,9 @@ var lexerCases = []struct {
 	{mysql, "/*!50000 a */ /*M! b*/ /*+ c */ /*M d */", "x:50000 a  x: b"},
 	{mysql, "1e0INTO 1.INTO 雪1", "#:1e0 w:INTO #:1. w:INTO w:雪1"},
 	{sqlite, "[a'b] 'c\\' --d\re", `n:a'b s:'c\'`},
+	{sqlite, "\uFEFFa\uFEFF \uFEFF\uFEFFb", "w:a\uFEFF w:b"},
+	{sqlite, "$a(';) :b::c(d 'e' @", "p:$a(';) p::b::c(d s:'e' p:@"},
+	{postgres, "1_000. 1_a \uFEFFb", "#:1_000. #:1 w:_a w:\uFEFFb"},
 	{sqlite, "[a", "u:[a"},
 	{sqlite, `"a""`, `u:"a""`},
 }
@@ -65,6 +68,16 @@ func TestStatementsAndTheirVerbs(t *testing.T) {
 		{postgres, "CREATE FUNCTION f(begin atomic) BEGIN ATOMIC SELECT CASE WHEN a THEN atomic END; SELECT 2; END; COMMIT", "CREATE COMMIT"},
 		{postgres, "CREATE PROCEDURE p() BEGIN ATOMIC END; COMMIT", "CREATE COMMIT"},
 		{postgres, "CREATE RULE r AS ON DELETE TO t DO ALSO (SELECT 1; SELECT 2); COMMIT", "CREATE COMMIT"},
+		{mysql, "WITH a AS (SELECT 1) (SELECT 2) ORDER BY replace(a, 1, 2), merge", "WITH"},
+		{mysql, "WITH a AS (SELECT 1) b AS (SELECT 2) DELETE FROM t", "DELETE"},
+		{mysql, "WITH RECURSIVE a AS (SELECT 1) CYCLE merge RESTRICT SELECT 2", "SELECT"},
+		{postgres, "WITH RECURSIVE a AS (SELECT 1) SEARCH DEPTH FIRST BY n, m SET values CYCLE n SET cycle TO 1 DEFAULT 0 USING values DELETE FROM t", "DELETE"},
+		{mysql, "CREATE DATABASE event; COMMIT", "CREATE COMMIT"},
+		{mysql, "CREATE DEFINER = event@a.b VIEW v AS SELECT 1; COMMIT", "CREATE COMMIT"},
+		{mysql, "CREATE OR REPLACE DEFINER = CURRENT_USER() PROCEDURE p() BEGIN DO 1; END", "CREATE"},
+		{postgres, "CREATE RULE r AS ON DELETE TO t DO SELECT begin atomic FROM t; COMMIT", "CREATE COMMIT"},
+		{postgres, "CREATE SCHEMA function CREATE VIEW v AS SELECT begin atomic FROM t; COMMIT", "CREATE COMMIT"},
+		{sqlite, "CREATE TRIGGER g AFTER INSERT ON t BEGIN SELECT 1; \uFEFFEND; DROP TABLE t", "CREATE DROP"},
 		{postgres, "SELECT (1; COMMIT", "SELECT COMMIT"},
 	} {
 		var verbs []string

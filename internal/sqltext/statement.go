@@ -1,9 +1,6 @@
 package sqltext
 
-import (
-	"iter"
-	"slices"
-)
+import "iter"
 
 // Bodies says where the body of a routine or trigger ends, given that its
 // statements end in semicolons too.
@@ -47,6 +44,7 @@ func (d Dialect) Statements(sql string) iter.Seq[[]Token] {
 type body struct {
 	settled bool // it is known whether this is a routine
 	routine bool
+	rule    bool // its statements stand only in parentheses
 	open    bool
 	parens  int
 }
@@ -60,39 +58,35 @@ func (b *body) see(d Dialect, tokens []Token) {
 	case d.InlineRoutines && b.open && !b.routine: // a body holds no query, so the first is the statement's own
 		b.open = !t.Is("SELECT", "VALUES", "TABLE")
 	case !b.settled:
-		defines := tokens[0].Is("CREATE")
-		b.routine = defines && t.Is("TRIGGER", "FUNCTION", "PROCEDURE", "EVENT", "RULE")
-		b.settled = b.routine || !defines || t.Is("TABLE", "VIEW", "INDEX", "AS")
-		b.open = b.routine && d.Bodies != AtomicBodies
+		b.settle(d, tokens)
 	case !b.routine || d.Bodies == OpenBodies:
 	case t.Is("("):
 		b.parens++
 	case t.Is(")"):
 		b.parens--
-	case d.Bodies == AtomicBodies && b.parens == 0 && previous.Is("BEGIN") && t.Is("ATOMIC"):
+	case d.Bodies == AtomicBodies && !b.rule && b.parens == 0 && previous.Is("BEGIN") && t.Is("ATOMIC"):
 		b.open = true
 	case t.Is("END") && (previous.Is(";") || d.Bodies == AtomicBodies && previous.Is("ATOMIC") && tokens[max(0, len(tokens)-3)].Is("BEGIN")):
 		b.open = false
 	}
 }
 
-// MainVerb returns the keyword that says what a statement does: its first, or
-// the one after its WITH clause.
-func MainVerb(tokens []Token) Token {
-	start := slices.IndexFunc(tokens, func(t Token) bool { return !t.Is("(") })
-	if start < 0 {
-		return Token{}
+// settle decides whether the statement defines a routine, once the last of tokens
+// is the word after CREATE that says what is defined.
+func (b *body) settle(d Dialect, tokens []Token) {
+	t, previous := tokens[len(tokens)-1], tokens[max(0, len(tokens)-2)]
+	account := t.Kind != Word || previous.Is("=", "@", ".") // as in DEFINER = user@host
+	switch {
+	case !tokens[0].Is("CREATE"):
+		b.settled = true
+	case len(tokens) == 1, account, t.Is("OR", "REPLACE", "TEMP", "TEMPORARY", "DEFINER"):
+	case t.Is("AGGREGATE") && d.Bodies == OpenBodies:
+	case d.Bodies == AtomicBodies:
+		b.settled, b.routine, b.rule = true, t.Is("FUNCTION", "PROCEDURE", "RULE"), t.Is("RULE")
+	default:
+		b.settled, b.routine = true, t.Is("TRIGGER", "FUNCTION", "PROCEDURE", "EVENT")
+		b.open = b.routine
 	}
-	if tokens[start].Is("WITH") {
-		for i, t := range TopLevel(tokens[start:]) {
-			// A common table may be named as a verb is, but then AS or its columns follow.
-			named := i > 0 && tokens[start+i-1].Is("WITH", "RECURSIVE", ",")
-			if !named && t.Is("SELECT", "VALUES", "TABLE", "INSERT", "REPLACE", "UPDATE", "DELETE", "MERGE") {
-				return t
-			}
-		}
-	}
-	return tokens[start]
 }
 
 // TopLevel yields the tokens that are outside all parentheses, with their indexes.
