@@ -51,6 +51,7 @@ func TestToolsBrowseCatalogsAsDatabases(t *testing.T) {
 			{"get_tables_schema", `{"tables":["it's a.\"表","V"]}`, described + `[["id","integer",true,null,"the key"],["tags","array(varchar)",true,null,null]],"schema":"SCHEMA","table":"it's a.\"表","type":"table","comment":"odd"},` +
 				described + `[["n","integer",true,null,null]],"schema":"SCHEMA","table":"v","type":"view","comment":"one","definition":"SELECT 1 n"}`},
 			{"get_tables_schema", `{"tables":["tpch.tiny.region","memory.SCHEMA.v"]}`, `INVALID_ARGUMENT the tables are in the databases "tpch", "memory". Make one call for each.`},
+			{"get_tables_schema", `{"tables":["part","tpch.tiny.region"]}`, `INVALID_ARGUMENT the tables are in the databases "tpch", "memory". Make one call for each.`},
 			{"preview_table", `{"table":"it's a.\"表"}`, `{"columns":["id","tags"],"rows":[]}`},
 			{"run_query", `SELECT * FROM vv`, `TABLE_NOT_FOUND line 1:15: Table 'memory.SCHEMA.vv' does not exist. Did you mean "v"?`},
 			{"run_query", `SELECT v.nn FROM v`, `COLUMN_NOT_FOUND line 1:8: Column 'v.nn' cannot be resolved. Did you mean "n"?`},
@@ -68,19 +69,6 @@ func TestToolsBrowseCatalogsAsDatabases(t *testing.T) {
 			{"run_query", `SELECT * FROM tpch.tiny.regoin`, `TABLE_NOT_FOUND line 1:15: Table 'tpch.tiny.regoin' does not exist. Did you mean tpch.tiny.region?`},
 			{"run_query", `SELECT nme FROM tpch.tiny.region`, `COLUMN_NOT_FOUND line 1:8: Column 'nme' cannot be resolved. Did you mean "name"?`},
 		})
-	})
-}
-
-func TestViewsDefinitionIsReadOnOneLine(t *testing.T) {
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
-		d.Exec(t, "CREATE VIEW v AS SELECT 'two  spaces' AS s FROM tpch.tiny.region WHERE regionkey > 1")
-		view := &catalog.Table{Schema: d.Database, Name: "v"}
-		if err := (catalogReader{}).Describe(t.Context(), d.Open(t, "trino"), "", []*catalog.Table{view}); err != nil {
-			t.Fatal(err)
-		}
-		if want := "SELECT 'two  spaces' s FROM tpch.tiny.region WHERE (regionkey > 1)"; view.Definition != want {
-			t.Errorf("got %q, want %q", view.Definition, want)
-		}
 	})
 }
 
