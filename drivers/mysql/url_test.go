@@ -12,18 +12,23 @@ import (
 func TestURLBecomesDSNWithOnlyItsOwnParameters(t *testing.T) {
 	const fromDburl = "u@unix(/run/my.sock)/shop?parseTime=true&sql_mode=ansi"
 	for raw, want := range map[string]string{
-		"mysql://u:p@db/shop":                             "u:p@tcp(db:3306)/shop",
-		"mysql://u@[::1]:3307":                            "u@tcp([::1]:3307)/",
-		"mysql://u@db/a%2Fb%3F%25":                        "u@tcp(db:3306)/a%2Fb%3F%25",
-		"mysql://u@db/shop?charset=utf8mb4,utf8&tls=true": "u@tcp(db:3306)/shop?charset=utf8mb4,utf8&tls=true",
-		"mysql://u@db/shop?time_zone=%27Asia/Tokyo%27":    "u@tcp(db:3306)/shop?time_zone=%27Asia%2FTokyo%27",
-		"mysql://db/shop?user=u&password=p%26&timeout=1s": "u:p&@tcp(db:3306)/shop?timeout=1s",
-		"mysql://u@/run/my.sock/shop":                     "u@unix(/run/my.sock)/shop",
-		"mysql://u@db/shop?Password=p":                    "write the parameter password in lower case",
-		"mysql://u@db/shop?strict=true":                   "the driver has no parameter strict: set sql_mode",
-		"mysql://u@db/shop?parseTime=maybe":               "invalid bool value: maybe",
-		"mysql://u@db/shop?password=100%":                 "the parameters are not percent-encoded KEY=VALUE pairs",
-		"mysql://a%3Ab:p@db/shop":                         "the driver takes no colon in a user's name",
+		"mysql://u:p@db/shop":                                                                         "u:p@tcp(db:3306)/shop?tls=preferred",
+		"mysql://u@[::1]:3307":                                                                        "u@tcp([::1]:3307)/?tls=preferred",
+		"mysql://u@db/a%2Fb%3F%25?tls=false":                                                          "u@tcp(db:3306)/a%2Fb%3F%25",
+		"mysql://u@db/shop?charset=utf8mb4,utf8":                                                      "u@tcp(db:3306)/shop?charset=utf8mb4,utf8&tls=preferred",
+		"mysql://u@db/shop?time_zone=%27Asia/Tokyo%27":                                                "u@tcp(db:3306)/shop?tls=preferred&time_zone=%27Asia%2FTokyo%27",
+		"mysql://db/shop?user=u&password=p%26&timeout=1s":                                             "u:p&@tcp(db:3306)/shop?timeout=1s&tls=preferred",
+		"mysql://u@db/shop?Password=p":                                                                "u:p@tcp(db:3306)/shop?tls=preferred",
+		"mysql://u@/run/my.sock/shop":                                                                 "u@unix(/run/my.sock)/shop",
+		"mysql+pymysql://u@/shop?unix_socket=/cloudsql/a:b:c":                                         "u@unix(/cloudsql/a:b:c)/shop",
+		"mysql://u@localhost/shop?socket=(/run/my.sock)&connection_limit=5":                           "u@unix(/run/my.sock)/shop",
+		"mysql://u@db/shop?connect_timeout=5&read_timeout=2":                                          "u@tcp(db:3306)/shop?readTimeout=2s&timeout=5s&tls=preferred",
+		"mysql://u@db/shop?connectTimeout=500&useSSL=false&serverTimezone=UTC&allowMultiQueries=true": "u@tcp(db:3306)/shop?multiStatements=true&timeout=500ms",
+		"mysql://u@db/shop?strict=true":                                                               `the URL's parameter "strict" is no longer the driver's: set sql_mode`,
+		"mysql://u@db/shop?parseTime=maybe":                                                           `the URL's parameter "parseTime" has a value that the driver does not take`,
+		"mysql://u@db/shop?no-such=1":                                                                 `the URL's parameter "no-such" is neither the driver's nor a variable of the server`,
+		"mysql://u@db/shop?password=100%":                                                             `the URL's parameter "password" is not percent-encoded: write % as %25`,
+		"mysql://a%3Ab:p@db/shop":                                                                     "the driver takes no colon in a user's name",
 	} {
 		u, err := url.Parse(raw)
 		if err != nil {

@@ -17,8 +17,10 @@ func TestURLMeansWhatItDoesToPsql(t *testing.T) {
 		"pg://u:p@[::1]/shop?sslmode=disable":                                       "u|p|::1:5432|shop",
 		"postgres://u:p@one:1,two:2/shop?sslmode=disable":                           "u|p|one:1,two:2|shop",
 		"postgres:///shop?host=/run/pg&user=u&password=p":                           "u|p|/run/pg:5432|shop",
-		"postgres://?host=/run/pg&user=u&password=p&dbname=shop":                    "u|p|/run/pg:5432|shop",
-		"postgres://u:secret@db/shop?sslmode=sometimes":                             "the connection string is not valid: failed to configure TLS",
+		"postgres://?host=/run/pg&user=u&password=a+b&dbname=shop":                  "u|a+b|/run/pg:5432|shop",
+		"postgresql+pg8000://u:p@/shop?unix_sock=/cloudsql/a:b/.s.PGSQL.5433":       "u|p|/cloudsql/a:b:5433|shop",
+		"postgres://u:secret@db/shop?connect_timeout=soon":                          "the connection string is not valid: invalid connect_timeout",
+		"postgres://u:secret@db/shop?keepalives_idle=soon":                          `the URL's parameter "keepalives_idle" must be a whole number`,
 	} {
 		u, err := url.Parse(raw)
 		if err != nil {

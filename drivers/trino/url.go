@@ -2,21 +2,23 @@ package trino
 
 import (
 	"cmp"
+	"database/sql/driver"
 	"errors"
-	"fmt"
 	"maps"
 	"net"
 	"net/url"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/trinodb/trino-go-client/trino"
+
+	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/urlparam"
 )
 
-// parameters are those that a URL may have: ours, and then the client's. The
-// client ignores what it does not know, so ssl=true would mean no TLS.
-var parameters = strings.Fields(`SSL user password
+func init() { engine.RegisterConnector("trino", connectorOf) }
+
+// parameters are the client's. It ignores what it does not know, so we refuse that.
+var parameters = strings.Fields(`
 	catalog schema source session_properties extra_credentials roles clientTags resourceEstimates trace_token client_info language timezone
 	explicitPrepare query_timeout request_retry_timeout request_retry_max_attempts heartbeat_interval httpProxy socksProxy
 	accessToken externalAuthentication externalAuthenticationTimeout
@@ -28,37 +30,30 @@ var parameters = strings.Fields(`SSL user password
 // and two minutes of retries before a wrong address is reported.
 var defaults = url.Values{"source": {"rowjson"}, "timezone": {"UTC"}, "request_retry_timeout": {"5s"}}
 
-// dsnOf takes trino://user@host:port/catalog/schema. As in Trino's JDBC URLs,
-// SSL=true asks for TLS. Nothing else does, not even a port.
+const tlsAdvice = "for TLS, write SSL=true, with SSLCertPath=FILE for a private CA, and SSLClientCertPath=FILE&SSLClientKeyPath=FILE for a client certificate, all in PEM"
+
+// dsnOf takes trino://user@host:port/catalog/schema.
 func dsnOf(u *url.URL, _ string) (string, error) {
-	given, err := url.ParseQuery(u.RawQuery)
-	if err != nil {
-		return "", errors.New("the parameters are not percent-encoded KEY=VALUE pairs: write ; as %3B")
+	if _, err := urlparam.Client(u); err != nil {
+		return "", err
 	}
-	for key, values := range given {
-		if !slices.Contains(parameters, key) {
-			return "", unknownParameter(key)
-		}
-		if len(values) > 1 {
-			return "", fmt.Errorf("the parameter %s is given twice", key)
-		}
+	if strings.ContainsAny(u.Host, ",/") {
+		return "", errors.New("the URL must have one host: write trino://USER@HOST:PORT/CATALOG/SCHEMA")
 	}
-	secure, err := strconv.ParseBool(cmp.Or(given.Get("SSL"), "false"))
-	if err != nil {
-		return "", errors.New("the parameter SSL must be true or false")
-	}
+	params := urlparam.Parse(u.RawQuery, url.QueryUnescape)
 	password, _ := u.User.Password()
-	user, password := cmp.Or(u.User.Username(), given.Get("user")), cmp.Or(password, given.Get("password"))
-	if !secure && (password != "" || given.Has("accessToken")) {
+	user, password := cmp.Or(u.User.Username(), params.Value("user")), cmp.Or(password, params.Value("password"))
+	secure := takeTLS(params, urlparam.IsJDBC(u) && u.Port() == "443")
+	query := takeQuery(params)
+	if err := params.Err(); err != nil {
+		return "", err
+	}
+	if !secure && (password != "" || query.Has("accessToken")) {
 		return "", errors.New("a password or token is sent only over TLS: add SSL=true to the URL")
 	}
 
-	query := maps.Clone(defaults)
-	maps.Copy(query, given)
-	for _, own := range []string{"SSL", "user", "password"} {
-		query.Del(own)
-	}
-	dsn, port := url.URL{Scheme: "http", Path: u.Path, RawQuery: query.Encode()}, "8080"
+	// Trino's names are in lower case, and it does not fold those of a session.
+	dsn, port := url.URL{Scheme: "http", Path: strings.ToLower(u.Path), RawQuery: query.Encode()}, "8080"
 	if secure {
 		dsn.Scheme, port = "https", "443"
 	}
@@ -71,14 +66,39 @@ func dsnOf(u *url.URL, _ string) (string, error) {
 	return dsn.String(), check(dsn.String())
 }
 
-// unknownParameter does not quote key, which may be part of a password.
-func unknownParameter(key string) error {
+// takeTLS reads JDBC's SSL and Python's http_scheme. The client verifies the
+// server unless SSLVerification says otherwise.
+func takeTLS(params *urlparam.List, byDefault bool) bool {
+	tls := params.TLS()
+	tls.TakeSwitch(urlparam.Require, urlparam.Disable, "SSL")
+	for _, p := range params.Take("http_scheme") {
+		mode, ok := map[string]urlparam.TLSMode{"http": urlparam.Disable, "https": urlparam.Require}[p.Value]
+		if !ok {
+			params.Fail(p, "must be http or https")
+		}
+		tls.Ask(p, mode)
+	}
+	return tls.Mode == urlparam.Require || tls.Mode == urlparam.Unset && byDefault
+}
+
+// takeQuery returns the parameters that are left, in the client's spelling.
+func takeQuery(params *urlparam.List) url.Values {
+	query := maps.Clone(defaults)
 	for _, name := range parameters {
-		if strings.EqualFold(name, key) {
-			return fmt.Errorf("write the parameter %s in that letter case", name)
+		for i, p := range params.Take(name) {
+			if i > 0 {
+				params.Fail(p, "is given twice")
+			}
+			if p.Is("catalog", "schema") {
+				p.Value = strings.ToLower(p.Value)
+			}
+			query.Set(name, p.Value)
 		}
 	}
-	return errors.New("the URL has a parameter that Trino's client does not know. For TLS, write SSL=true")
+	for _, p := range params.Rest(tlsAdvice) {
+		params.Fail(p, "is not one that Trino's Go client knows")
+	}
+	return query
 }
 
 // check finds what the client would ignore, such as a certificate without TLS.
@@ -92,4 +112,18 @@ func check(dsn string) error {
 		return errors.New(message)
 	}
 	return nil
+}
+
+// connectorOf makes the client's name the source, unless the URL has one.
+func connectorOf(t engine.Target) (driver.Connector, error) {
+	dsn, err := url.Parse(t.DSN)
+	if err != nil {
+		return nil, errors.Unwrap(err) // without the text that it quotes
+	}
+	if t.ClientName != "" && urlparam.Parse(t.URL.RawQuery, url.QueryUnescape).Value("source") == "" {
+		query := dsn.Query()
+		query.Set("source", t.ClientName)
+		dsn.RawQuery = query.Encode()
+	}
+	return t.Open(dsn.String())
 }

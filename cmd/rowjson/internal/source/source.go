@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/engine"
 )
 
 // Spec is a database as the operator describes it.
@@ -27,10 +28,19 @@ type Source struct {
 	keeper    *sql.Conn     // a database in memory lasts as long as one connection to it
 }
 
+// An Option changes how [Spec.Open] connects.
+type Option func(*engine.Target)
+
+// WithClientName has the connections give the server this name, unless the URL
+// gives another. The server shows it in its list of sessions.
+func WithClientName(name string) Option {
+	return func(t *engine.Target) { t.ClientName = name }
+}
+
 // Open makes the pool. It reaches no server and no file, so a database that is
 // down fails only its calls.
-func (spec Spec) Open() (*Source, error) {
-	c, err := connectorOf(spec.Engine.Driver+"+json", spec.dsn)
+func (spec Spec) Open(options ...Option) (*Source, error) {
+	c, err := spec.connector(options)
 	if err != nil {
 		return nil, fmt.Errorf("source %s: %w", spec.Name, err)
 	}
@@ -54,6 +64,20 @@ func (s *Source) Close() error {
 		_ = s.keeper.Close() // fails only when repeated
 	}
 	return s.DB.Close()
+}
+
+func (a Address) connector(options []Option) (driver.Connector, error) {
+	u, _, err := parse(a.raw)
+	if err != nil {
+		return nil, err
+	}
+	target := engine.Target{URL: u, DSN: a.dsn, Open: func(dsn string) (driver.Connector, error) {
+		return connectorOf(a.Engine.Driver+"+json", dsn)
+	}}
+	for _, option := range options {
+		option(&target)
+	}
+	return engine.Connector(a.Engine.Name, target)
 }
 
 // connectorOf goes through a pool, as database/sql has no other way to find a driver.

@@ -3,7 +3,6 @@ package source
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,45 +12,28 @@ import (
 	"github.com/rowjson/rowjson/internal/engine"
 )
 
-// dburl would otherwise guess an engine from the files on disk.
-func init() { dburl.ResolveSchemeType = false }
-
 // Address is a checked database URL.
 type Address struct {
 	Engine *engine.Engine
+	raw    string
 	dsn    string
 	file   string // for messages; empty for a server
 	setup  string // SQL that fills a database in memory
 }
 
-var errEncoding = errors.New("the URL is not valid: check its port, and percent-encode any of % @ / ? # in a password or a name (%25 %40 %2F %3F %23)")
-
-// ParseURL checks a database URL without connecting. Its errors quote no part
-// of the URL, since a password cannot be found in one that does not parse.
+// ParseURL checks a database URL without connecting. Its errors quote no value
+// from the URL, since a password cannot be found in one that does not parse.
 func ParseURL(raw string) (Address, error) {
+	raw = strings.TrimSpace(raw) // A secret from a file ends in a newline.
 	e := engineOf(raw)
 	if e == nil {
-		return Address{}, fmt.Errorf("the URL must begin with one of %s", strings.Join(Schemes(), " "))
+		return Address{}, notAURL(raw)
 	}
-	u, err := url.Parse(raw)
-	if err != nil || strings.Contains(raw, "#") {
-		return Address{}, errEncoding
+	u, parsed, err := parse(raw)
+	if err != nil {
+		return Address{}, err
 	}
-	parsed, err := dburl.Parse(raw)
-	if reason, ok := errors.AsType[dburl.Error](err); ok {
-		return Address{}, fmt.Errorf("the URL is not valid: %w", reason)
-	} else if err != nil {
-		return Address{}, errEncoding
-	}
-	// For a file, u stays as written: dburl's copy does not say whether its path is decoded.
-	if parsed.Opaque == "" {
-		u = &parsed.URL
-		// A / or ? in a password ends the host early, and a failure to connect would quote the rest.
-		if strings.Contains(u.EscapedPath()+u.RawQuery, "@") {
-			return Address{}, errEncoding
-		}
-	}
-	a := Address{Engine: e, dsn: parsed.DSN, file: parsed.Opaque}
+	a := Address{Engine: e, raw: raw, dsn: parsed.DSN, file: parsed.Opaque}
 	if e.DSN != nil {
 		a.dsn, err = e.DSN(u, parsed.DSN)
 	}
@@ -59,15 +41,37 @@ func ParseURL(raw string) (Address, error) {
 }
 
 func engineOf(raw string) *engine.Engine {
-	scheme, _, ok := strings.Cut(strings.ToLower(raw), ":")
-	scheme, _, _ = strings.Cut(scheme, "+")
+	_, scheme, _, _ := splitScheme(raw)
 	aliases := dburl.Protocols(scheme)
 	for _, e := range engine.All() {
-		if ok && slices.Contains(aliases, e.Name) {
+		if slices.Contains(aliases, e.Name) {
 			return e
 		}
 	}
 	return nil
+}
+
+const serverForm = "SCHEME://USER:PASSWORD@HOST:PORT/DATABASE"
+
+// mistakes are what people give in place of a URL, and the advice for each.
+var mistakes = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile(`^(\S+[\s=]+)*['"]?[\w+:]+://.*['"]$|^\S+\s+[\w+:]+://`), "give the URL alone, without quotes or a command"},
+	{regexp.MustCompile(`^[^/]*@(tcp|unix)\(`), "in place of a Go driver's DSN, write " + serverForm},
+	{regexp.MustCompile(`[\s;][\w ]+=|^\S+\s+--?\w`), "in place of a list of settings, write " + serverForm + "?KEY=VALUE"},
+	{regexp.MustCompile(`(?i)^file:|^[^:]+\.\w+$`), "for a file, write SCHEME:PATH"},
+}
+
+func notAURL(raw string) error {
+	message := "the URL must begin with one of " + strings.Join(Schemes(), " ")
+	for _, m := range mistakes {
+		if m.pattern.MatchString(raw) {
+			return fmt.Errorf("%s (%s)", message, m.advice)
+		}
+	}
+	return errors.New(message)
 }
 
 // Schemes returns how the URL of each linked engine begins.
@@ -95,7 +99,9 @@ func CheckName(s string) error {
 func ParseSpec(text string) (Spec, error) {
 	var s Spec
 	if before, after, ok := strings.Cut(text, "="); ok && !strings.Contains(before, ":") {
-		if err := CheckName(before); err != nil {
+		if err := CheckName(before); err != nil && engineOf(after) == nil {
+			return s, notAURL(text)
+		} else if err != nil {
 			return s, err
 		}
 		s.Name, text = before, after
