@@ -22,10 +22,10 @@ const (
 
 // modeWords holds every client's words for the modes, folded.
 var modeWords = map[string]TLSMode{
-	"disable": Disable, "disabled": Disable, "false": Disable, "0": Disable, "off": Disable, "no": Disable,
+	"disable": Disable, "disabled": Disable, "false": Disable, "0": Disable,
 	"allow": Allow, "": Unset,
 	"prefer": Prefer, "preferred": Prefer,
-	"require": Require, "required": Require, "true": Require, "1": Require, "on": Require, "yes": Require,
+	"require": Require, "required": Require, "true": Require, "1": Require,
 	"noverify": Require, "skipverify": Require, "trust": Require,
 	"verifyca":   VerifyCA,
 	"verifyfull": VerifyFull, "verifyidentity": VerifyFull,
