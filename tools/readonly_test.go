@@ -3,6 +3,7 @@ package tools_test
 import (
 	"database/sql"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/rowjson/rowjson/envelope"
@@ -129,4 +130,28 @@ func TestApplicationKeepsItsOwnAdvisoryLock(t *testing.T) {
 			t.Errorf("held = %v, %v", held, err)
 		}
 	}, "postgres")
+}
+
+func TestRefusalDoesNotPointToAToolThatRefusesToo(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		a := newAgent(t, tools.Options{}, writer(s.NewDatabase(t).Open(t, s.Driver)))
+		for query, reason := range map[string]string{
+			"SELECT set_config('work_mem', '64MB', true)": "changes the settings",
+			"SET work_mem = '64MB'":                       "a transaction of its own",
+			"COPY t TO STDOUT":                            "acts on the server",
+		} {
+			if e := a.want("run_query", query, envelope.ReadOnlyViolation, reason); strings.Contains(e.Summary, "execute_sql") {
+				t.Errorf("%s: %s", query, e.Summary)
+			}
+		}
+	}, "postgres")
+}
+
+func TestByteOrderMarkDoesNotHideTheEndOfATrigger(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const trigger = "CREATE TRIGGER g AFTER INSERT ON t BEGIN SELECT 1; \uFEFFEND"
+	a := newAgent(t, tools.Options{}, writer(memory(t)))
+	a.want("execute_sql", trigger+"; ATTACH 'other.db' AS o; DELETE FROM t", envelope.InvalidArgument, "second statement")
+	a.want("execute_sql", trigger, "")
+	a.wantUntouched()
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/rowjson/rowjson/internal/guard"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
+	"github.com/rowjson/rowjson/internal/testkit/guardtest"
 )
 
 func parse(t *testing.T, query string) guard.Statement {
@@ -108,5 +109,20 @@ func TestEngineHoldsWithoutTheGuard(t *testing.T) {
 		wantRows(t, envelopetest.Query(t, db, "SELECT id, current_catalog, current_timezone() FROM t"), `[[1,"memory","America/Sao_Paulo"]]`)
 		wantFailure(t, envelopetest.Query(t, db, "EXECUTE p"), envelope.SQLError, "Prepared statement not found: p")
 		wantRows(t, envelopetest.Query(t, db, "INSERT INTO t VALUES 2"), `[[1]]`)
+	})
+}
+
+// Trino takes one statement at a time, so whatever it accepts must be read as one.
+func TestLexerEndsStatementsWhereTheServerDoes(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		db := d.Open(t, "trino")
+		guardtest.Scripts{
+			Dialect: syntax, Counted: "SELECT", Count: 20, Length: 1,
+			Forms: []string{"~SELECT~'%'~", `SELECT 1~"a%"~`, "SELECT U&'%'"},
+			Run: func(script string) (int, error) {
+				_, err := db.Exec(script)
+				return 1, err
+			},
+		}.Compare(t)
 	})
 }

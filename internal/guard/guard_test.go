@@ -1,6 +1,8 @@
 package guard
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/rowjson/rowjson/internal/sqltext"
@@ -83,4 +85,42 @@ func FuzzNoSuffixMakesAWriteARead(f *testing.F) {
 			t.Fatalf("a write passed, with %q", sql)
 		}
 	})
+}
+
+// The bytes a second should be the same at each size.
+func BenchmarkRepetitiveText(b *testing.B) {
+	d := sqltext.Dialect{EscapeStrings: true, DollarQuotes: true, NestedComments: true, InlineRoutines: true}
+	p := Policy{FieldCalls: true, Writing: Functions{"f"}}
+	for _, unit := range []string{
+		"(", "(WITH a AS (", "WITH a AS (), ", "WITH a AS () CYCLE x SET ", "WITH a AS () SEARCH ", "AS ", "AS INTO ", "a.", "E''\n", "/**/", "$a ", "1_1.",
+	} {
+		for _, size := range []int{50_000, 500_000} {
+			sql := "SELECT " + strings.Repeat(unit, size/len(unit)) + " , f()"
+			b.Run(fmt.Sprintf("%q/%d", unit, size), func(b *testing.B) {
+				b.SetBytes(int64(len(sql)))
+				for b.Loop() {
+					if s, err := Parse(d, sql); err != nil || p.CheckRead(s, "") == nil {
+						b.Fatalf("the call was not found: %v", err)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestCallerIsRefusedWhereARoleIsNoBoundary(t *testing.T) {
+	if err := (Policy{}).CheckCaller(parse(t, "SELECT 1")); err == nil {
+		t.Error("it was allowed")
+	}
+}
+
+func TestFunctionNamesMatchAsACollationWould(t *testing.T) {
+	for name, want := range map[string]bool{
+		"GET_LOCK": true, "gét_lock": true, "get_lock  ": true, "ınnodb_": true, "innodb_x": true,
+		"get_locks": false, "get_loc": false, "getélock": false, "雪雪雪_雪雪雪雪": false, "innodb": false, "": false,
+	} {
+		if got := (Functions{"get_lock", "innodb_*"}).has(name); got != want {
+			t.Errorf("%q: got %v", name, got)
+		}
+	}
 }

@@ -16,6 +16,7 @@ type Dialect struct {
 	DollarQuotes        bool // $tag$a$tag$
 	Backticks           bool // `name`
 	Brackets            bool // [name]
+	DoubledBrackets     bool // ]] in such a name is one ]
 	NestedComments      bool // /* /* */ */
 	HashComments        bool // # to the end of the line; -- then needs white space after it
 	ReturnEndsLine      bool // \r ends a line comment, as \n does
@@ -110,11 +111,7 @@ func (d Dialect) scan(s string) (kind Kind, text string, length int) {
 	case c == '"' || c == '`' && d.Backticks:
 		return quotedName(s)
 	case c == '[' && d.Brackets:
-		name, _, closed := strings.Cut(s[1:], "]")
-		if !closed {
-			return 0, "", -1
-		}
-		return Name, name, len(name) + 2
+		return d.bracketedName(s)
 	case d.EscapeStrings && (c == 'e' || c == 'E') && strings.HasPrefix(s[1:], "'"):
 		return literal(d.escapeStringEnd(s))
 	case d.UnicodeNames && (c == 'u' || c == 'U') && strings.HasPrefix(s[1:], `&"`):
@@ -206,6 +203,18 @@ func quotedName(s string) (Kind, string, int) {
 		return 0, "", -1
 	}
 	return Name, strings.ReplaceAll(s[1:n-1], s[:1]+s[:1], s[:1]), n
+}
+
+func (d Dialect) bracketedName(s string) (Kind, string, int) {
+	for i := 1; i < len(s); i++ {
+		switch {
+		case d.DoubledBrackets && strings.HasPrefix(s[i:], "]]"):
+			i++
+		case s[i] == ']':
+			return Name, strings.ReplaceAll(s[1:i], "]]", "]"), i + 1
+		}
+	}
+	return 0, "", -1
 }
 
 // dollarTag returns the $tag$ that s begins with, if it does.

@@ -39,6 +39,8 @@ var lexerCases = []struct {
 	{sqlite, "\uFEFFa\uFEFF \uFEFF\uFEFFb", "w:a\uFEFF w:b"},
 	{sqlite, "$a(';) :b::c(d 'e' @", "p:$a(';) p::b::c(d s:'e' p:@"},
 	{postgres, "1_000. 1_a \uFEFFb", "#:1_000. #:1 w:_a w:\uFEFFb"},
+	{Dialect{Brackets: true, DoubledBrackets: true}, "[a]]'] b", "n:a]' w:b"},
+	{sqlite, "[a]]", "n:a .:]"},
 	{sqlite, "[a", "u:[a"},
 	{sqlite, `"a""`, `u:"a""`},
 }
