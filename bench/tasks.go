@@ -1,0 +1,154 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/tiktoken-go/tokenizer"
+
+	"github.com/rowjson/rowjson/tools"
+)
+
+// A task is the calls that take a model from a question to its answer. They are
+// scripted, so they measure what the tools say, and not how well a model uses them.
+type task struct {
+	title string
+	// large runs it among largeSchema tables, and not in the shop alone.
+	large bool
+	steps []taskStep
+	// target is what the lean tools must stay under, in tokens, or 0.
+	target int
+}
+
+// A taskStep is one call. Its result must hold each of shows, which is what the next
+// call or the answer is made from.
+type taskStep struct {
+	tool, input string
+	shows       []string
+}
+
+const largeSchema = 887
+
+var tasks = []task{
+	{title: "The definitions alone"},
+	{title: "Which table has a phone number?", target: 400, steps: []taskStep{
+		{"list_all_tables", `{"search":"phone number"}`, []string{`"address"`, "phone varchar(20)"}},
+	}},
+	{title: "What does this view do?", target: 600, steps: []taskStep{
+		{"get_tables_schema", `{"tables":["sales_by_city"]}`, []string{"GROUP BY a.city"}},
+	}},
+	{title: fmt.Sprint("Find one table among ", largeSchema), large: true, target: 600, steps: []taskStep{
+		{"list_all_tables", `{"search":"supplier refund approvals"}`, []string{`"rows":[["main","supplier_refund_approval"`}},
+	}},
+	{title: "Preview a table of pictures", target: 1000, steps: []taskStep{
+		{"preview_table", `{"table":"picture"}`, []string{`"5 rows`, "Picture 5"}},
+	}},
+	{title: "Join three tables", steps: []taskStep{
+		{"list_all_tables", `{"search":"customer payments city"}`, []string{`"customer"`, `"payment"`, `"address"`}},
+		{"get_tables_schema", `{"tables":["customer","payment","address"]}`, []string{`"references":["address_id"]`, `"references":["customer_id"]`}},
+		{"run_query", `{"sql":"SELECT city, sum(amount) FROM payment JOIN customer USING (customer_id) JOIN address USING (address_id) GROUP BY city ORDER BY 2 DESC LIMIT 3"}`,
+			[]string{`"3 rows"`}},
+	}},
+	{title: "Repair a wrong column", steps: []taskStep{
+		{"run_query", `{"sql":"SELECT phone FROM customer c WHERE customer_id = 7"}`, []string{"JOIN address ON address.address_id = c.address_id"}},
+		{"run_query", `{"sql":"SELECT phone FROM customer c JOIN address ON address.address_id = c.address_id WHERE customer_id = 7"}`, []string{`"555-0107"`}},
+	}},
+}
+
+// taskCost is what one task takes, with the usual tools and with the lean ones.
+type taskCost struct {
+	task
+	usual, lean int // tokens
+}
+
+// taskTable runs every task on a generated SQLite database, and returns their costs
+// as a Markdown table.
+func taskTable(ctx context.Context) (string, error) {
+	costs, err := measureTasks(ctx)
+	if err != nil {
+		return "", err
+	}
+	t := table{head: []string{"Task", "Calls", "Tokens", "With `--lean`", "Target"}, labels: 1}
+	for _, c := range costs {
+		target := ""
+		if c.target > 0 {
+			target = "under " + whole(float64(c.target))
+		}
+		t.add(c.title, fmt.Sprint(len(c.steps)), whole(float64(c.usual)), whole(float64(c.lean)), target)
+	}
+	return t.String(), nil
+}
+
+func measureTasks(ctx context.Context) (costs []taskCost, err error) {
+	codec, err := tokenizer.Get(tokenizer.O200kBase)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range tasks {
+		c, err := t.measure(ctx, codec)
+		if err != nil {
+			return nil, fmt.Errorf("task %q: %w", t.title, err)
+		}
+		costs = append(costs, c)
+	}
+	return costs, nil
+}
+
+func (t task) measure(ctx context.Context, codec tokenizer.Codec) (taskCost, error) {
+	cost := taskCost{task: t}
+	db, err := openTaskDatabase(ctx, t.large)
+	if err != nil {
+		return cost, err
+	}
+	defer db.Close()
+	for lean, tokens := range map[bool]*int{false: &cost.usual, true: &cost.lean} {
+		all, err := tools.New([]tools.Source{{Name: "shop", DB: db}}, tools.Options{Lean: lean})
+		if err != nil {
+			return cost, err
+		}
+		text, err := t.conversation(ctx, all)
+		if err != nil {
+			return cost, err
+		}
+		if *tokens, err = codec.Count(text); err != nil {
+			return cost, err
+		}
+	}
+	return cost, nil
+}
+
+// conversation returns, once each, all that the tools put into a model's context:
+// their instructions and definitions, and each call with its result.
+func (t task) conversation(ctx context.Context, all []*tools.Tool) (string, error) {
+	type definition struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description"`
+		InputSchema json.RawMessage `json:"inputSchema"`
+	}
+	var definitions []definition
+	byName := map[string]*tools.Tool{}
+	for _, tool := range all {
+		definitions = append(definitions, definition{tool.Name(), tool.Description(), tool.InputSchema()})
+		byName[tool.Name()] = tool
+	}
+	listed, err := json.Marshal(definitions)
+	if err != nil {
+		return "", err
+	}
+	lines := []string{tools.Instructions(all), string(listed)}
+	for _, step := range t.steps {
+		text, err := byName[step.tool].Call(ctx, step.input)
+		if err != nil {
+			return "", err
+		}
+		for _, part := range step.shows {
+			if !strings.Contains(text, part) {
+				return "", fmt.Errorf("the result of %s lacks %s: %.500s", step.tool, part, text)
+			}
+		}
+		lines = append(lines, step.tool+" "+step.input, text)
+	}
+	return strings.Join(lines, "\n"), nil
+}
