@@ -63,6 +63,7 @@ func mysqlArgs(s *Server, more ...string) []string {
 		"--max-connections=300", "--max-allowed-packet=64M", "--innodb-buffer-pool-size=64M",
 		"--skip-log-bin", "--innodb-flush-method=nosync", "--innodb-flush-log-at-trx-commit=0",
 		"--innodb-doublewrite=0", "--innodb-use-native-aio=0",
+		"--ssl-ca=" + s.tlsPath(CAFile), "--ssl-cert=" + s.tlsPath("server.pem"), "--ssl-key=" + s.tlsPath("server.pem"),
 	}, more...)
 }
 

@@ -2,6 +2,7 @@ package servers
 
 import (
 	"context"
+	"errors"
 	"net/url"
 	"path/filepath"
 	"syscall"
@@ -12,7 +13,8 @@ import (
 var postgres = engine{
 	stop: syscall.SIGINT,
 	prepare: func(ctx context.Context, s *Server) error {
-		if err := s.write("password", s.password); err != nil {
+		hba := "hostssl all " + CertUser + " all cert\nhost all all all scram-sha-256\n"
+		if err := errors.Join(s.write("password", s.password), s.write("hba.conf", hba)); err != nil {
 			return err
 		}
 		return run(s.command(ctx, filepath.Join(filepath.Dir(s.program), "initdb"),
@@ -25,6 +27,8 @@ var postgres = engine{
 			"--max_connections=300", "--shared_buffers=64MB", "--timezone=UTC", "--autovacuum=off",
 			"--fsync=off", "--synchronous_commit=off", "--full_page_writes=off",
 			"--wal_level=minimal", "--max_wal_senders=0", "--max_wal_size=256MB", "--log_checkpoints=off",
+			"--hba_file=" + s.path("hba.conf"), "--ssl=on", "--ssl_ca_file=" + s.tlsPath(CAFile),
+			"--ssl_cert_file=" + s.tlsPath("server.pem"), "--ssl_key_file=" + s.tlsPath("server.pem"),
 		}
 	},
 	url: func(s *Server) *url.URL {

@@ -45,6 +45,7 @@ type Server struct {
 	program  string
 	dir      string
 	port     string
+	tlsPort  string // only where TLS has a port of its own
 	password string
 	attr     *syscall.SysProcAttr
 
@@ -87,6 +88,9 @@ func (s *Server) create(ctx context.Context, k kind) (err error) {
 		return err
 	}
 	if s.attr, err = unprivileged(s.dir); err != nil {
+		return err
+	}
+	if err := s.writeCertificates(); err != nil {
 		return err
 	}
 	if err := s.engine.prepare(ctx, s); err != nil {

@@ -37,6 +37,15 @@ func (set Set) Environ() string {
 	return Env + "=" + strings.Join(entries, " ")
 }
 
+// TLSEnviron returns the entry that sets TLSEnv for these servers.
+func (set Set) TLSEnviron() string {
+	entries := make([]string, len(set))
+	for i, s := range set {
+		entries[i] = s.Kind + "=" + s.TLSDir()
+	}
+	return TLSEnv + "=" + strings.Join(entries, "\n")
+}
+
 // Close stops the servers and deletes their data.
 func (set Set) Close() error {
 	var errs []error

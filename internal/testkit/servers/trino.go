@@ -2,9 +2,13 @@ package servers
 
 import (
 	"context"
+	"crypto/pbkdf2"
+	"crypto/rand"
+	"crypto/sha1"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -14,6 +18,15 @@ import (
 )
 
 const trinoUser = "rowjson"
+
+// A password is asked for over HTTPS, and not over HTTP.
+const trinoConfig = `coordinator=true
+query.min-expire-age=1m
+http-server.https.enabled=true
+http-server.https.keystore.path=tls/server.pem
+http-server.authentication.type=PASSWORD
+http-server.authentication.allow-insecure-over-http=true
+`
 
 // Trino runs on Java directly, as its launcher needs Python.
 var trino = engine{
@@ -30,7 +43,7 @@ var trino = engine{
 				return err
 			}
 		}
-		return s.write("etc/config.properties", "coordinator=true\nquery.min-expire-age=1m\n")
+		return errors.Join(prepareTrinoLogin(s), s.write("etc/config.properties", trinoConfig))
 	},
 	args: func(s *Server) []string {
 		return []string{
@@ -39,6 +52,7 @@ var trino = engine{
 			"-Dconfig=etc/config.properties", "-Dplugin.dir=plugin", "-Dnode.environment=test",
 			"-Dnode.bind-ip=" + loopback, "-Dnode.internal-address=" + loopback,
 			"-Dhttp-server.http.port=" + s.port, "-Dhttp-server.log.enabled=false", "-Ddiscovery.uri=http://" + s.address(),
+			"-Dhttp-server.https.port=" + s.tlsPort, "-Dinternal-communication.shared-secret=" + s.password,
 			"-cp", filepath.Join(trinoHome(s), "lib", "*"), "io.trino.server.TrinoServer",
 		}
 	},
@@ -46,6 +60,23 @@ var trino = engine{
 		return &url.URL{Scheme: "trino", User: url.User(trinoUser), Host: s.address()}
 	},
 	ping: pingTrino,
+}
+
+// prepareTrinoLogin gives trinoUser the server's password, in the form that
+// Trino's password file takes.
+func prepareTrinoLogin(s *Server) (err error) {
+	if s.tlsPort, err = freePort(); err != nil {
+		return err
+	}
+	const iterations, plugin = 1000, "password-authenticators"
+	salt := []byte(rand.Text())
+	hash, err := pbkdf2.Key(sha1.New, s.password, salt, iterations, sha1.Size)
+	login := url.URL{Scheme: "trino", User: url.UserPassword(trinoUser, s.password), Host: net.JoinHostPort(loopback, s.tlsPort)}
+	return errors.Join(err,
+		os.Symlink(filepath.Join(trinoHome(s), "plugin", plugin), s.path("plugin/"+plugin)),
+		s.write("etc/password-authenticator.properties", "password-authenticator.name=file\nfile.password-file=etc/passwords\n"),
+		s.write("etc/passwords", fmt.Sprintf("%s:%d:%x:%x\n", trinoUser, iterations, salt, hash)),
+		s.write("tls/"+HTTPSFile, login.String()))
 }
 
 func trinoHome(s *Server) string {

@@ -61,7 +61,7 @@ func run(kinds, command []string) (err error) {
 			return startErr
 		}
 		defer func() { err = errors.Join(err, set.Close()) }()
-		cmd.Env = append(os.Environ(), set.Environ())
+		cmd.Env = append(os.Environ(), set.Environ(), set.TLSEnviron())
 	}
 	err = cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
