@@ -3,6 +3,7 @@ package mysql
 import (
 	"cmp"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/go-sql-driver/mysql"
@@ -57,4 +58,56 @@ func TestAnyPasswordInURLReachesTheDriver(t *testing.T) {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	})
+}
+
+func TestEachClientsWordsForTLS(t *testing.T) {
+	const off, prefer, require, chain, name = "off", "prefer", "require", "verify the chain", "verify the name"
+	for raw, want := range map[string]string{
+		"mysql ": prefer,
+		"mysql useSSL=false&verifyServerCertificate=false":      off,
+		"mysql ssl_disabled=True":                               off,
+		"mysql sslMode=PREFERRED":                               prefer,
+		"mysql ssl":                                             require,
+		"mysql sslmode=require":                                 require,
+		"mysql tls=skip-verify":                                 require,
+		"mysql sslaccept=accept_invalid_certs":                  require,
+		"jdbc:mysql useSSL=true&requireSSL=true":                require,
+		"jdbc:mariadb useSsl=true&trustServerCertificate=true":  require,
+		"jdbc:mysql useSSL=true&verifyServerCertificate=true":   chain,
+		"mysql ssl-ca=system&ssl-mode=PREFERRED":                chain,
+		"mysql+pymysql ssl_ca=system&ssl_check_hostname=false":  chain,
+		"mysql+pymysql ssl_ca=system":                           name,
+		"jdbc:mariadb useSsl=true":                              name,
+		"mysql tls=true&ssl-mode=REQUIRED":                      name,
+		"mysql sslaccept=strict":                                name,
+		"mysql ssl-verify-server-cert":                          name,
+		`mysql ssl={"rejectUnauthorized":true}`:                 name,
+		"mysql ssl-mode=ALWAYS":                                 `the URL's parameter "ssl-mode" must be ` + modeChoice,
+		"mysql ssl-crl=a.pem":                                   `the URL's parameter "ssl-crl" is not supported: ` + tlsAdvice,
+		"mysql useSSL=false&requireSSL=true":                    `the URL's parameter "useSSL" turns TLS off, and the URL's parameter "requireSSL" asks for it: remove one`,
+		"mysql ssl-mode=REQUIRED&allowFallbackToPlaintext=true": `the URL's parameter "allowFallbackToPlaintext" would undo the TLS that another asks for: remove one`,
+		"mysql ssl-ca=url.go":                                   "the URL's CA file url.go holds no certificate in PEM",
+	} {
+		scheme, query, _ := strings.Cut(raw, " ")
+		dsn, err := dsnOf(&url.URL{Scheme: scheme, Host: "db", RawQuery: query}, "")
+		c, parseErr := mysql.ParseDSN(dsn)
+		var got string
+		switch err = cmp.Or(err, parseErr); {
+		case err != nil:
+			got = err.Error()
+		case c.TLS == nil:
+			got = off
+		case c.AllowFallbackToPlaintext:
+			got = prefer
+		case !c.TLS.InsecureSkipVerify && c.TLS.ServerName == "db":
+			got = name
+		case c.TLS.VerifyConnection != nil:
+			got = chain
+		default:
+			got = require
+		}
+		if got != want {
+			t.Errorf("%s gives %q, want %q", raw, got, want)
+		}
+	}
 }

@@ -3,6 +3,7 @@ package postgres
 import (
 	"fmt"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -45,4 +46,39 @@ func describeDSN(dsn string, err error) string {
 		hosts += fmt.Sprintf(",%s:%d", other.Host, other.Port)
 	}
 	return c.User + "|" + c.Password + "|" + hosts + "|" + c.Database
+}
+
+func TestEachClientsWordsForTLS(t *testing.T) {
+	t.Setenv("PGSSLMODE", "")
+	for raw, want := range map[string]string{
+		"postgres ":                                 "",
+		"postgres ssl=false":                        "disable",
+		"postgres ssl=true":                         "require",
+		"postgres requiressl=1&sslmode=prefer":      "require",
+		"postgres sslmode=no-verify":                "require",
+		"postgresql+asyncpg ssl=verify-ca":          "verify-ca",
+		"postgres sslmode=verify-full&ssl=true":     "verify-full",
+		"postgres sslmode=require&sslaccept=strict": "verify-full",
+		"jdbc:postgresql ssl":                       "verify-full",
+		"jdbc:postgresql ssl=true&sslmode=require":  "require",
+		"jdbc:postgresql ssl=true&sslfactory=org.postgresql.ssl.NonValidatingFactory": "require",
+		"postgres sslmode=sometimes":        `the URL's parameter "sslmode" must be ` + modeChoice,
+		"postgres ssl=true&sslmode=disable": `the URL's parameter "sslmode" turns TLS off, and the URL's parameter "ssl" asks for it: remove one`,
+		"postgres sslidentity=a.p12":        `the URL's parameter "sslidentity" is not supported: ` + tlsAdvice,
+		"postgres gssencmode=require":       `the URL's parameter "gssencmode" asks for GSSAPI encryption, which is not supported: ` + tlsAdvice,
+		"postgres sslcrl=a.crl":             `the URL's parameter "sslcrl" is not supported: remove it to connect without that check`,
+		"postgres sslrootcert=url.go":       "the connection string is not valid: failed to configure TLS: unable to add CA to cert pool",
+		"postgres sslcert=ca.pem&sslkey=":   `the URL's parameter "sslcert" needs sslkey=FILE: if it names the server's CA, as in Prisma, write sslrootcert=FILE`,
+	} {
+		scheme, query, _ := strings.Cut(raw, " ")
+		var got string
+		if s, err := readURL(&url.URL{Scheme: scheme, Host: "db", RawQuery: query}); err != nil {
+			got = err.Error()
+		} else {
+			got = s.query.Get("sslmode")
+		}
+		if got != want {
+			t.Errorf("%s gives %q, want %q", raw, got, want)
+		}
+	}
 }

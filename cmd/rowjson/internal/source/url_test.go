@@ -1,7 +1,11 @@
 package source
 
 import (
+	"fmt"
+	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	_ "github.com/rowjson/rowjson/drivers/mysql"
 	_ "github.com/rowjson/rowjson/drivers/postgres"
@@ -83,4 +87,18 @@ func TestSpecGivesNameAndDSNOrAnErrorWithoutTheURL(t *testing.T) {
 			t.Errorf("%q gives %q, want %q", text, got, want)
 		}
 	}
+}
+
+func TestNoErrorQuotesAPasswordHoweverItIsWritten(t *testing.T) {
+	forms := []string{
+		"postgres://u:%s@db/shop", "postgresql+psycopg2://u:%s@db:5432/shop?sslmode=require", "mysql://u:%s@tcp(db)/shop",
+		"jdbc:mysql://db/shop?user=u&password=%s", "jdbc:postgresql://db/shop?password=%s&ssl", "host=db password=%s", "u:%s@tcp(db)/shop",
+	}
+	pieces := rapid.SliceOfN(rapid.SampledFrom(append(strings.Split(`@/:?#%&=(),; ^+1`, ""), "hunter2", "hunter2")), 1, 8)
+	rapid.Check(t, func(t *rapid.T) {
+		text := fmt.Sprintf(rapid.SampledFrom(forms).Draw(t, "form"), strings.Join(pieces.Draw(t, "password"), ""))
+		if _, err := ParseSpec(text); err != nil && strings.Contains(err.Error(), "hunter2") {
+			t.Fatalf("%s gives %v", text, err)
+		}
+	})
 }
