@@ -68,7 +68,7 @@ func TestOrdinaryCallsGetTheDriversOwnValues(t *testing.T) {
 		types := func(db *sql.DB) (types string) {
 			withRaw(t, db, func(c any) error {
 				ctx := t.Context()
-				tx, err := c.(driver.ConnBeginTx).BeginTx(ctx, driver.TxOptions{})
+				tx, err := c.(driver.ConnBeginTx).BeginTx(context.Background(), driver.TxOptions{})
 				if err != nil {
 					return err
 				}

@@ -3,13 +3,7 @@ package rowjson
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"io"
-
-	"github.com/rowjson/rowjson/internal/dberror"
-	"github.com/rowjson/rowjson/internal/document"
-	"github.com/rowjson/rowjson/internal/engine"
-	"github.com/rowjson/rowjson/internal/stream"
 )
 
 // Querier is met by *sql.DB, *sql.Conn and *sql.Tx, wrapped or not.
@@ -23,52 +17,33 @@ type Execer interface {
 }
 
 // Query runs query and streams its result sets to w as one envelope, in memory
-// that does not grow with the number of rows. If w fails, the query is stopped,
-// which may end a transaction that q is in.
+// that does not grow with the number of rows.
+//
+// If ctx ends or w fails, the query is stopped, which may end a transaction that q
+// is in. When Query returns, the query is over on its server, or the summary says
+// that this could not be confirmed.
 func Query(ctx context.Context, w io.Writer, q Querier, query string, args ...any) error {
-	return plain.Query(ctx, w, q, query, args...)
+	return defaults.Query(ctx, w, q, query, args...)
 }
 
 // Exec runs a statement that returns no rows, and writes an envelope with its
-// rowsAffected and lastInsertId to w. On a wrapped driver, the end of ctx stops
-// the statement on the server too, unless it has just finished.
+// rowsAffected and lastInsertId to w. The end of ctx stops the statement as it
+// stops a [Query]. One that has changed rows all the same is reported as a success.
 func Exec(ctx context.Context, w io.Writer, e Execer, query string, args ...any) error {
-	return plain.Exec(ctx, w, e, query, args...)
+	return defaults.Exec(ctx, w, e, query, args...)
 }
 
-// Query is [Query] with s's options. A passed limit undoes no write, and a
-// transaction that q is in survives it, except on Trino.
+// Query is [Query] with s's options. Past a limit, an INSERT, UPDATE or DELETE is
+// left to finish, and a SELECT is canceled, which undoes whatever its functions
+// have written. A transaction that q is in survives either, except on Trino.
 func (s *Streamer) Query(ctx context.Context, w io.Writer, q Querier, query string, args ...any) error {
-	_, pooled := q.(interface{ Driver() driver.Driver })
-	job := &stream.Job{
-		Context:  ctx,
-		SQL:      query,
-		Keep:     !pooled && s.options.Limited(),
-		Captured: recorderOf(ctx).Active(),
-	}
-	if db, ok := q.(*sql.DB); ok {
-		_, job.Wrapped = db.Driver().(*wrappedDriver)
-	}
-	var doc document.Writer
-	doc.Stream(ctx, w, s.optionsFor(queryTool))
-	return doc.Finish(dberror.Failure(ctx, job.Run(&doc, q, args)))
+	call := s.inner().BeginQuery(ctx, w)
+	return call.Finish(call.Query(q, query, args))
 }
 
-// Exec is [Exec] with s's options. The limits do not apply: a statement that
-// has run is never reported as failed.
+// Exec is [Exec] with s's options. MaxRows, MaxBytes and MinRows do not apply: a
+// statement that has run is never reported as failed.
 func (s *Streamer) Exec(ctx context.Context, w io.Writer, e Execer, query string, args ...any) error {
-	switch {
-	case ctx.Done() == nil:
-	case recorderOf(ctx).Active():
-		ctx = context.WithValue(ctx, stream.BelowCapture{}, stream.Stoppable{})
-	default:
-		ctx = context.WithValue(ctx, stream.Key{}, stream.Stoppable{})
-	}
-	result, err := e.ExecContext(ctx, query, args...)
-	var doc document.Writer
-	doc.Stream(ctx, w, document.Options{Tool: s.optionsFor(execTool).Tool})
-	if err == nil {
-		doc.Statement(engine.Of(result).Outcome(query, result))
-	}
-	return doc.Finish(dberror.Failure(ctx, err))
+	call := s.inner().BeginExec(ctx, w)
+	return call.Finish(call.Exec(e, query, args))
 }

@@ -2,13 +2,15 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
-	"github.com/rowjson/rowjson/internal/stream"
+	"github.com/rowjson/rowjson/internal/wrap"
 )
 
 // call is one call of a tool. This file applies what every tool has in common:
@@ -19,8 +21,8 @@ type call struct {
 	args   arguments
 	source *source
 	doc    document.Writer
-	// aftermath ends the summary of a failure: what became of a write, or a hint.
-	aftermath string
+	// postscript ends the summary of a failure: what became of a write, or a hint.
+	postscript string
 }
 
 // arguments hold what a call's parameters have set.
@@ -42,7 +44,7 @@ func (c *call) answer(ctx context.Context, input string) (string, *envelope.Erro
 	c.doc.Hold(c.box.documentOptions(c.def.name))
 	summary, failure := c.runWithinLimits(ctx, input)
 	if failure != nil {
-		failure.Summary = dberror.Sentences(abridge(c.hideSecrets(failure.Summary)), c.aftermath)
+		failure.Summary = dberror.Sentences(abridge(c.hideSecrets(failure.Summary)), c.postscript)
 		c.doc.Discard()
 	}
 	text := c.doc.Text(summary, failure)
@@ -57,7 +59,7 @@ func (c *call) runWithinLimits(ctx context.Context, input string) (summary strin
 		}
 	}()
 	// Plain keeps catalog queries out of any capture, and whole on a +envelope driver.
-	ctx, cancel := context.WithTimeoutCause(context.WithValue(ctx, stream.Key{}, stream.Plain{}), c.box.Timeout, errTimeLimit)
+	ctx, cancel := context.WithTimeoutCause(wrap.Plain(ctx), c.box.Timeout, errTimeLimit)
 	defer cancel()
 
 	summary, err := c.run(ctx, input)
@@ -66,6 +68,9 @@ func (c *call) runWithinLimits(ctx context.Context, input string) (summary strin
 	}
 	failure = dberror.Failure(ctx, err)
 	c.explainLimit(ctx, failure)
+	if errors.As(err, new(unconfirmedError)) {
+		c.postscript = dberror.Sentences(cursor.Unconfirmed, c.postscript)
+	}
 	return "", failure
 }
 

@@ -26,7 +26,7 @@ func catalogText(t *testing.T, d *dbtest.Database, db *sql.DB) string {
 			t.Fatal(err)
 		}
 	}
-	reader := engine.Of(db.Driver()).Tools.Catalog
+	reader := engine.Of(db.Driver()).(engine.Tools).Catalog()
 	_, err := reader.Databases(t.Context(), db)
 	check(err)
 	schemas, err := reader.Schemas(t.Context(), db, "")

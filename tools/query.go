@@ -3,12 +3,13 @@ package tools
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
-	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/guard"
-	"github.com/rowjson/rowjson/internal/stream"
 )
 
 func (c *call) runQuery(ctx context.Context) error   { return c.runSQL(ctx, false) }
@@ -31,24 +32,28 @@ func (c *call) runSQL(ctx context.Context, write bool) error {
 		if err := cmp.Or(c.fits(), ctx.Err()); err != nil {
 			return err
 		}
-		if err = tx.Commit(ctx); err != nil {
-			code := dberror.Failure(ctx, err).Code
-			inDoubt = code == envelope.ConnectionFailed || code == envelope.Timeout || code == envelope.Canceled
-		}
+		err = tx.watched(ctx, func(ctx context.Context) error {
+			err := tx.Commit(ctx)
+			inDoubt = err != nil && !cursor.FromDatabase(err)
+			return err
+		})
 		return err
 	})
 	if err == nil || sent == nil {
 		return err
 	}
 	failure := dberror.Failure(ctx, err) // before a hint spends the rest of the time
-	c.aftermath = c.hint(ctx, failure, sent)
+	c.postscript = c.hint(ctx, failure, sent)
 	switch {
 	case inDoubt:
 		caveat = "The commit was not confirmed, so it is unknown whether the write took effect. Check before running it again."
-	case caveat == "" && write && c.source.engine.Tools.Policy.Writes(sent):
+	case caveat == "" && write && c.source.engine.Policy().Writes(sent):
 		caveat = "It was rolled back."
+		if errors.As(err, new(unconfirmedError)) {
+			caveat = "It was not committed."
+		}
 	}
-	c.aftermath = dberror.Sentences(c.aftermath, caveat)
+	c.postscript = dberror.Sentences(c.postscript, caveat)
 	return failure
 }
 
@@ -58,7 +63,7 @@ func (c *call) judge(tx *session, write bool) (guard.Statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch policy := c.source.engine.Tools.Policy; {
+	switch policy := c.source.engine.Policy(); {
 	case write:
 		err = policy.CheckWrite(s)
 	case c.source.AllowWrites:
@@ -79,14 +84,17 @@ func (c *call) send(ctx context.Context, tx *session, s guard.Statement) error {
 	if s.ReturnsRows() {
 		return c.stream(ctx, tx, c.args.sql)
 	}
-	result, err := tx.ExecContext(ctx, c.args.sql)
-	if err == nil {
-		c.doc.Statement(c.source.engine.Outcome(c.args.sql, result))
+	result, err := tx.exec(ctx, c.args.sql)
+	if err != nil {
+		return err
 	}
-	return err
+	c.doc.Statement(engine.Outcome(c.source.engine, c.args.sql, result))
+	return c.noteWarnings(ctx, tx)
 }
 
 func (c *call) stream(ctx context.Context, tx *session, query string) error {
-	job := &stream.Job{Context: ctx, SQL: query, Engine: c.source.engine, RollsBack: true}
-	return job.Run(&c.doc, tx, nil)
+	if err := tx.copyRows(ctx, &c.doc, query); err != nil {
+		return err
+	}
+	return c.noteWarnings(ctx, tx)
 }

@@ -1,45 +1,67 @@
 package tools
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"database/sql"
+	"database/sql/driver"
 	"time"
 
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/guard"
+	"github.com/rowjson/rowjson/internal/wrap"
 )
 
-// session is an engine's session and what it must be told at its end.
+// cleanupTime is how long after a call's deadline its connection is given up.
+const cleanupTime = 4500 * time.Millisecond
+
+// session is an engine's session on a borrowed connection. Each of its statements
+// runs under a [cursor.Watch], as those of rowjson.Query do.
 type session struct {
 	engine.Session
-	sent guard.Statement
+	engine engine.Tools
+	conn   *sql.Conn
+	link   cursor.Conn
+	watch  *cursor.Watch   // of the latest statement
+	sent   guard.Statement // the caller's statement, once it has been sent
 }
 
+// unconfirmedError is the failure of a call whose statement may still be running.
+type unconfirmedError struct{ error }
+
+func (e unconfirmedError) Unwrap() error { return e.error }
+
+// connectError marks a failure from before the call had a connection.
+type connectError struct{ error }
+
+func (e connectError) Unwrap() error { return e.error }
+
 // transact runs fn in a transaction on a borrowed connection, and rolls back
-// whatever fn has not committed. caveat is that of [engine.Session.End].
+// whatever fn has not committed. caveat is that of [engine.SessionEnd].
 func (s *source) transact(ctx context.Context, write bool, fn func(*session) error) (caveat string, err error) {
-	inner, err := s.begin(ctx, write)
+	cleanup, cancel := cursor.Outlast(ctx, cleanupTime)
+	defer cancel()
+	tx, err := s.begin(ctx, cleanup, write)
 	if err != nil {
 		return "", err
-	}
-	tx := &session{Session: inner}
-	end := func(stopped bool) string {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), engine.StopTimeout)
-		defer cancel()
-		return tx.End(ctx, engine.Ending{Statement: tx.sent, Stopped: stopped})
 	}
 	returned := false
 	defer func() {
 		if !returned {
-			endAfterPanic(func() { end(true) })
+			endAfterPanic(func() { tx.end(cleanup, context.Canceled) })
 		}
 	}()
 	err = fn(tx)
 	returned = true
-	failure, _ := errors.AsType[*envelope.Error](err)
-	return end(err != nil && ctx.Err() != nil || failure != nil && failure.Code == envelope.ResultTooLarge), err
+	caveat = tx.end(cleanup, err)
+	if err != nil && tx.watch != nil && !tx.watch.Confirmed() {
+		err = unconfirmedError{err}
+	}
+	return caveat, err
 }
 
 // endAfterPanic does not wait long for end. A driver that panics in a query
@@ -59,28 +81,136 @@ func endAfterPanic(end func()) {
 
 // begin passes over pooled connections that have died, as database/sql does for
 // its own calls. Nothing of the caller's has run yet, so that is safe for writes too.
-func (s *source) begin(ctx context.Context, write bool) (engine.Session, error) {
+func (s *source) begin(ctx, cleanup context.Context, write bool) (*session, error) {
 	for retries := s.DB.Stats().Idle; ; retries-- {
 		conn, err := s.DB.Conn(ctx)
 		if err != nil {
 			return nil, connectError{err}
 		}
-		tx, err := s.engine.Tools.Begin(ctx, s.DB, conn, write)
-		if err == nil || retries <= 0 || dberror.Failure(ctx, err).Code != envelope.ConnectionFailed {
-			return tx, err
+		tx := &session{engine: s.engine, conn: conn}
+		if err = tx.begin(ctx, s, write); err == nil {
+			return tx, nil
+		}
+		tx.end(cleanup, err)
+		if retries <= 0 || dberror.Failure(ctx, err).Code != envelope.ConnectionFailed {
+			return nil, err
 		}
 	}
 }
 
-// connectError marks a failure from before the call had a connection.
-type connectError struct{ error }
+func (tx *session) begin(ctx context.Context, s *source, write bool) error {
+	err := tx.conn.Raw(func(top any) error {
+		tx.link = wrap.Link(top.(driver.Conn), s.DB)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	o := engine.SessionOptions{SQLConn: tx.conn, Conn: tx.link, Write: write, MaxRowBytes: s.maxRowBytes, Hidden: s.hidden}
+	if deadline, ok := ctx.Deadline(); ok {
+		o.Timeout = time.Until(deadline)
+	}
+	return tx.watched(ctx, func(ctx context.Context) (err error) {
+		tx.Session, err = tx.engine.Begin(ctx, o)
+		return err
+	})
+}
 
-func (e connectError) Unwrap() error { return e.error }
+// end returns the connection to its pool as it was, or closes it. err is the
+// result of the call so far.
+func (tx *session) end(cleanup context.Context, err error) (caveat string) {
+	tx.finishWatch(err)
+	var end engine.SessionEnd
+	if tx.Session != nil {
+		end = tx.End(cleanup, tx.sent)
+	}
+	if !end.Reusable {
+		_ = tx.conn.Raw(func(any) error { return driver.ErrBadConn }) // which has database/sql close it
+	}
+	_ = tx.conn.Close()
+	return end.Caveat
+}
+
+func (tx *session) finishWatch(err error) {
+	if tx.watch != nil {
+		_ = tx.watch.Finish(err) // if it has sent a cancel, the next statement finds the context ended
+	}
+}
+
+// startWatch ends the watch of the statement before, and starts one for the next.
+func (tx *session) startWatch(ctx context.Context, query string) error {
+	tx.finishWatch(nil)
+	return tx.conn.Raw(func(any) error {
+		watch, err := engine.Watch(ctx, tx.engine, cursor.Statement{Conn: tx.link, SQL: query})
+		if err == nil {
+			tx.watch = watch
+		}
+		return err
+	})
+}
+
+// watched runs statements of the session's own, and returns their own result.
+func (tx *session) watched(ctx context.Context, run func(context.Context) error) error {
+	if err := tx.startWatch(ctx, ""); err != nil {
+		return err
+	}
+	err := run(tx.watch.Context())
+	tx.finishWatch(err)
+	return err
+}
+
+// QueryContext runs one of the tools' own queries. It is watched until the
+// session's next statement, or its end.
+func (tx *session) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	if err := tx.startWatch(ctx, query); err != nil {
+		return nil, err
+	}
+	rows, err := tx.Session.QueryContext(tx.watch.Context(), query, args...)
+	if err != nil {
+		tx.finishWatch(err)
+	}
+	return rows, err
+}
+
+// copyRows adds the rows of the caller's statement to doc.
+func (tx *session) copyRows(ctx context.Context, doc *document.Writer, query string, args ...driver.NamedValue) error {
+	return tx.copyPlanned(ctx, doc, &cursor.Plan{Values: tx.engine, MaxRowBytes: cursor.MaxRowBytes(doc.MaxBytes)}, query, args)
+}
+
+func (tx *session) copyPlanned(ctx context.Context, doc *document.Writer, plan *cursor.Plan, query string, args []driver.NamedValue) (err error) {
+	tx.finishWatch(nil)
+	copier := cursor.Copier{Doc: doc, Plan: plan, RollsBack: true}
+	rawErr := tx.conn.Raw(func(any) error {
+		err = engine.Query(ctx, tx.engine, tx.Session, cursor.Statement{Conn: tx.link, SQL: query, Args: args}, &copier)
+		if err == nil {
+			err = copier.Copy()
+		}
+		return nil
+	})
+	if copier.Watch != nil {
+		tx.watch = copier.Watch
+	}
+	return cmp.Or(rawErr, err)
+}
+
+// exec runs a statement of the caller's that returns no rows.
+func (tx *session) exec(ctx context.Context, query string, args ...driver.NamedValue) (result driver.Result, err error) {
+	if err := tx.startWatch(ctx, query); err != nil {
+		return nil, err
+	}
+	rawErr := tx.conn.Raw(func(any) error {
+		result, err = engine.Exec(tx.watch, func(ctx context.Context) (driver.Result, error) {
+			return tx.Exec(ctx, cursor.Statement{Conn: tx.link, SQL: query, Args: args})
+		})
+		return nil
+	})
+	return result, cmp.Or(rawErr, err)
+}
 
 // browse runs fn on the source's catalog, in a read-only transaction.
 func (s *source) browse(ctx context.Context, fn func(*browser) error) error {
 	_, err := s.transact(ctx, false, func(tx *session) error {
-		return fn(&browser{catalog: s.engine.Tools.Catalog, tx: tx})
+		return fn(&browser{catalog: s.engine.Catalog(), tx: tx})
 	})
 	return err
 }

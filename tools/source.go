@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowjson/rowjson/internal/catalog"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
@@ -18,7 +19,7 @@ type Source struct {
 	Name, Description string
 	// DB stays the application's. Each call borrows one connection from it.
 	DB *sql.DB
-	// Engine is "postgres", "mysql", "sqlite" or "trino". "" detects it from the driver.
+	// Engine is "postgres", "mysql", "sqlite", "trino" or "duckdb". "" detects it from the driver.
 	Engine string
 	// AllowWrites lets execute_sql change this database.
 	AllowWrites bool
@@ -26,13 +27,19 @@ type Source struct {
 
 type source struct {
 	Source
-	engine              *engine.Engine
+	engine              engine.Tools
+	hidden              *catalog.Hidden // nil hides nothing
+	maxRowBytes         int             // see [engine.SessionOptions]
 	engineName, dialect string
 	syntax              sqltext.Dialect
 }
 
-func sourceOn(s Source, e *engine.Engine) *source {
-	return &source{Source: s, engine: e, engineName: e.Name, dialect: e.Tools.Dialect, syntax: e.Syntax}
+func sourceOn(s Source, e engine.Engine) (*source, error) {
+	t, ok := e.(engine.Tools)
+	if !ok {
+		return nil, fmt.Errorf("the tools cannot run on the engine %q", engine.Name(e))
+	}
+	return &source{Source: s, engine: t, engineName: engine.Name(e), dialect: t.Dialect(), syntax: e.Syntax()}, nil
 }
 
 func newSource(s Source, earlier []*source) (*source, error) {
@@ -42,24 +49,19 @@ func newSource(s Source, earlier []*source) (*source, error) {
 	if slices.ContainsFunc(earlier, func(e *source) bool { return strings.EqualFold(e.Name, s.Name) }) {
 		return nil, errors.New("the name is used twice")
 	}
-	const remedy = "import its package under github.com/rowjson/rowjson/drivers"
 	detected := engine.Of(s.DB.Driver())
 	if s.Engine == "" {
 		if detected == engine.Standard {
-			return nil, fmt.Errorf("the engine behind %T is not known: %s, or set Engine", s.DB.Driver(), remedy)
+			return nil, fmt.Errorf("the engine behind %T is not known: %s, or set Engine", s.DB.Driver(), engine.ImportAdvice)
 		}
-		return sourceOn(s, detected), nil
+		return sourceOn(s, detected)
 	}
-	var linked []string
-	for _, e := range engine.All() {
-		linked = append(linked, e.Name)
-		if e.Name != s.Engine && !slices.Contains(e.Tools.Aliases, s.Engine) {
-			continue
-		}
-		if detected != engine.Standard && detected != e {
-			return nil, fmt.Errorf("the engine is %q, but the driver is for %q", s.Engine, detected.Name)
-		}
-		return sourceOn(s, e), nil
+	named, err := engine.Named(s.Engine)
+	if err != nil {
+		return nil, err
 	}
-	return nil, fmt.Errorf("engine %q is not one of %q: correct the name, or %s", s.Engine, linked, remedy)
+	if detected != engine.Standard && detected != named {
+		return nil, fmt.Errorf("the engine is %q, but the driver is for %q", s.Engine, engine.Name(detected))
+	}
+	return sourceOn(s, named)
 }

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/limits"
 )
@@ -90,6 +91,7 @@ func newToolbox(sources []Source, o Options) (*toolbox, error) {
 		if err != nil {
 			return nil, fmt.Errorf("source %q: %w", s.Name, err)
 		}
+		checked.maxRowBytes = cursor.MaxRowBytes(o.MaxBytes)
 		box.sources = append(box.sources, checked)
 	}
 	return box, nil

@@ -10,6 +10,7 @@ import (
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/guard"
 )
 
 func queryCommand() *cobra.Command {
@@ -64,10 +65,13 @@ func runQuery(cmd *cobra.Command, args []string) error {
 }
 
 // onlyCounts reports whether sql is one statement that returns no rows.
-func onlyCounts(e *engine.Engine, sql string) bool {
+func onlyCounts(e engine.Engine, sql string) bool {
 	statements := 0
-	for range e.Syntax.Statements(sql) {
+	for tokens := range e.Syntax().Statements(sql) {
 		statements++
+		if guard.Statement(tokens).ReturnsRows() {
+			return false
+		}
 	}
-	return statements == 1 && !e.ReturnsRows(sql)
+	return statements == 1
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowjson/rowjson/cmd/rowjson/internal/config"
 	"github.com/rowjson/rowjson/cmd/rowjson/internal/source"
+	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/tools"
 )
 
@@ -37,7 +38,7 @@ func (b *toolbox) open(c config.Config, audit *slog.Logger) error {
 		s.DB.SetConnMaxIdleTime(5 * time.Minute)
 		b.sources = append(b.sources, s)
 		sources = append(sources, tools.Source{
-			Name: s.Name, Description: s.Description, DB: s.DB, Engine: s.Engine.Name, AllowWrites: s.AllowWrites,
+			Name: s.Name, Description: s.Description, DB: s.DB, Engine: engine.Name(s.Engine), AllowWrites: s.AllowWrites,
 		})
 	}
 	var err error

@@ -7,51 +7,78 @@
 package mysql
 
 import (
+	"net/url"
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/encode"
+	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/cursor"
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/guard"
+	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 func init() {
-	engine.Register(&engine.Engine{
-		Name:      "mysql",
-		Driver:    "mysql",
-		DSN:       dsnOf,
-		Packages:  []string{"github.com/go-sql-driver/mysql"},
-		Syntax:    syntax,
-		Rule:      rule,
-		Diagnose:  diagnose,
-		Drains:    true,
-		Open:      open,
-		Arm:       arm,
-		Superuser: superuser,
-		Tools:     engine.Tools{Dialect: "MySQL/MariaDB", Aliases: []string{"mariadb"}, Policy: policy, Catalog: catalogReader{}, Begin: begin},
-	})
+	engine.Register(mysqlEngine{})
 	rowjson.Register("mysql", &mysql.MySQLDriver{})
+}
+
+type mysqlEngine struct{}
+
+var _ interface {
+	engine.Tools
+	engine.Opener
+	engine.Stopper
+	engine.URLOpener
+	engine.AccountChecker
+} = mysqlEngine{}
+
+func (mysqlEngine) Names() []string                              { return []string{"mysql", "mariadb"} }
+func (mysqlEngine) Packages() []string                           { return []string{"github.com/go-sql-driver/mysql"} }
+func (mysqlEngine) Syntax() sqltext.Dialect                      { return syntax }
+func (mysqlEngine) Diagnose(err error) (dberror.Diagnosis, bool) { return diagnose(err) }
+func (mysqlEngine) Dialect() string                              { return "MySQL/MariaDB" }
+func (mysqlEngine) Policy() guard.Policy                         { return policy }
+func (mysqlEngine) Catalog() catalog.Reader                      { return catalogReader{} }
+func (mysqlEngine) DriverName() string                           { return "mysql" }
+func (mysqlEngine) DSN(u *url.URL, dsn string) (string, error)   { return dsnOf(u, dsn) }
+
+func (mysqlEngine) Column(databaseType string) cursor.Column {
+	word, encoder := rule(databaseType)
+	return cursor.Column{DatabaseType: databaseType, Type: word, Encode: encoder}
 }
 
 // rule goes by the type's name alone, since text, binary, decimals and dates
 // all come as []byte.
-func rule(typeName string) encode.Func {
+func rule(typeName string) (envelope.Type, encode.Func) {
 	switch {
 	case isInteger(typeName):
-		return encode.Integer
+		return envelope.TypeInteger, encode.Integer
 	case isBinary(typeName):
-		return encode.Value
+		return envelope.TypeBinary, encode.Value
 	}
 	switch typeName {
 	case "JSON":
-		return encode.JSON
+		return envelope.TypeJSON, encode.JSON
 	case "DATE":
-		return encode.Date
+		return envelope.TypeDate, encode.Date
 	case "DATETIME", "TIMESTAMP": // a TIMESTAMP comes as the session's clock time, with no zone
-		return encode.Timestamp
+		return envelope.TypeTimestamp, encode.Timestamp
+	case "DECIMAL":
+		return envelope.TypeDecimal, encode.Text
+	case "FLOAT", "DOUBLE":
+		return envelope.TypeFloat, encode.Text
+	case "BOOLEAN":
+		return envelope.TypeBoolean, encode.Text
+	case "NULL", "":
+		return envelope.TypeAny, encode.Text
 	}
-	return encode.Text
+	return envelope.TypeText, encode.Text
 }
 
 func isInteger(typeName string) bool { return strings.HasSuffix(typeName, "INT") || typeName == "YEAR" }

@@ -2,6 +2,6 @@
 
 package mysql
 
-import "github.com/rowjson/rowjson/internal/engine"
+import "github.com/rowjson/rowjson/internal/cursor"
 
-type reader = engine.Reader
+func newReader(r cursor.Reader) cursor.Cursor { return &r }

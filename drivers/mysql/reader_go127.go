@@ -9,15 +9,15 @@ import (
 	"time"
 
 	"github.com/rowjson/rowjson/encode"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/document"
-	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/scalar"
 )
 
 // reader scans each column into a variable of its own type, which spares the
 // allocation that Next makes for every cell.
 type reader struct {
-	engine.Reader
+	cursor.Reader
 	scanner driver.RowsColumnScanner // nil under middleware that hides it
 	columns []column
 
@@ -50,26 +50,23 @@ const (
 	kindTimeOrBytes // until a value shows whether parseTime is set
 )
 
-func (r *reader) Columns() []string {
-	var ok bool
-	if r.scanner, ok = r.Rows.(driver.RowsColumnScanner); !ok {
-		return r.Reader.Columns()
+func newReader(r cursor.Reader) cursor.Cursor { return &reader{Reader: r} }
+
+func (r *reader) Columns(p *cursor.Plan) []cursor.Column {
+	planned := r.Reader.Columns(p)
+	r.scanner, _ = r.Rows.(driver.RowsColumnScanner)
+	r.columns = make([]column, len(planned))
+	for i, c := range planned {
+		r.columns[i] = columnOf(c)
 	}
-	names := r.Rows.Columns()
-	r.columns = make([]column, len(names))
-	if typed, ok := r.Rows.(driver.RowsColumnTypeDatabaseTypeName); ok {
-		for i := range names {
-			r.columns[i] = columnOf(typed.ColumnTypeDatabaseTypeName(i))
-		}
-		return names
-	}
-	r.scanner = nil
-	return r.Reader.Columns()
+	return planned
 }
 
-func columnOf(typeName string) column {
-	c := column{kind: kindBytes, text: scalar.AppendText[[]byte], rule: rule(typeName)}
+func columnOf(planned cursor.Column) column {
+	c, typeName := column{kind: kindBytes, text: scalar.AppendText[[]byte], rule: planned.Encode}, planned.DatabaseType
 	switch {
+	case planned.Custom, typeName == "":
+		c.kind = kindAny
 	case typeName == "UNSIGNED BIGINT":
 		c.kind = kindUint
 	case isInteger(typeName):

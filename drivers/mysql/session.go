@@ -11,6 +11,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/guard"
 	"github.com/rowjson/rowjson/internal/sqltext"
@@ -23,36 +24,30 @@ const (
 )
 
 type session struct {
-	db         *sql.DB
 	conn       *sql.Conn
-	thread     thread
+	mode       string // sql_mode
 	statements []*sql.Stmt
 	write      bool
 	committed  bool
 }
 
-func begin(ctx context.Context, db *sql.DB, conn *sql.Conn, write bool) (engine.Session, error) {
-	s := &session{db: db, conn: conn, write: write}
-	err := engine.WithDriver(conn, func(c driver.Conn) (err error) {
-		s.thread, err = identify(ctx, c)
-		return err
-	})
-	if err == nil {
-		start := "START TRANSACTION READ ONLY"
-		if write {
-			start = "START TRANSACTION"
-		}
-		_, err = conn.ExecContext(ctx, start)
+func (mysqlEngine) Begin(ctx context.Context, o engine.SessionOptions) (engine.Session, error) {
+	s := &session{conn: o.SQLConn, write: o.Write}
+	if err := catalog.Scan(ctx, s.conn, "SELECT @@sql_mode LIMIT 1", nil, func() {}, &s.mode); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		engine.Release(ctx, conn, false)
+	start := "START TRANSACTION READ ONLY"
+	if o.Write {
+		start = "START TRANSACTION"
+	}
+	if _, err := s.conn.ExecContext(ctx, start); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
 func (s *session) Syntax() sqltext.Dialect {
-	d, modes := syntax, strings.Split(s.thread.mode, ",")
+	d, modes := syntax, strings.Split(s.mode, ",")
 	d.BackslashEscapes = !slices.Contains(modes, "NO_BACKSLASH_ESCAPES")
 	d.DoubleQuotedStrings = !slices.Contains(modes, "ANSI_QUOTES")
 	d.Brackets = slices.Contains(modes, "MSSQL")
@@ -83,15 +78,26 @@ func (s *session) QueryContext(ctx context.Context, query string, args ...any) (
 	return s.conn.QueryContext(ctx, query, args...)
 }
 
-func (s *session) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
-	switch stmt, err := s.prepare(ctx, query); {
+func (s *session) Open(ctx context.Context, statement cursor.Statement, p *cursor.Plan) (cursor.Cursor, error) {
+	r, err := statement.OpenPrepared(ctx)
+	switch {
+	case errors.Is(err, &mysql.MySQLError{Number: unpreparable}):
+		return mysqlEngine{}.Open(ctx, statement, p)
 	case err != nil:
 		return nil, err
-	case stmt != nil:
-		return stmt.ExecContext(ctx, args...)
 	}
-	return s.conn.ExecContext(ctx, query, args...)
+	return newReader(*r), nil
 }
+
+func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.Result, error) {
+	result, err := statement.ExecPrepared(ctx)
+	if errors.Is(err, &mysql.MySQLError{Number: unpreparable}) {
+		return statement.Exec(ctx)
+	}
+	return result, err
+}
+
+func (s *session) Warnings(context.Context) ([]string, int, error) { return nil, 0, nil }
 
 func (s *session) Commit(ctx context.Context) error {
 	_, err := s.conn.ExecContext(ctx, "COMMIT")
@@ -99,23 +105,16 @@ func (s *session) Commit(ctx context.Context) error {
 	return err
 }
 
-func (s *session) End(ctx context.Context, e engine.Ending) (caveat string) {
+func (s *session) End(ctx context.Context, statement guard.Statement) (end engine.SessionEnd) {
 	for _, stmt := range s.statements {
 		_ = stmt.Close()
 	}
 	_, err := s.conn.ExecContext(ctx, "ROLLBACK")
-	if s.write && !s.committed && e.Statement != nil {
-		caveat = s.doubt(ctx, e.Statement, err == nil)
+	if s.write && !s.committed && statement != nil {
+		end.Caveat = s.doubt(ctx, statement, err == nil)
 	}
-	keep := err == nil && (!s.write || !e.Statement.MayLeaveState()) && !s.callsStoredFunction(ctx, e.Statement)
-	engine.Release(ctx, s.conn, keep)
-	if err != nil && e.Stopped { // the driver has hung up, and the server has not noticed
-		if other, err := s.db.Conn(ctx); err == nil {
-			_ = engine.WithDriver(other, func(c driver.Conn) error { return s.thread.kill(ctx, c) })
-			_ = other.Close()
-		}
-	}
-	return caveat
+	end.Reusable = err == nil && (!s.write || !statement.MayLeaveState()) && !s.callsStoredFunction(ctx, statement)
+	return end
 }
 
 // doubt says why a failed write may not have been undone, or returns "".
@@ -145,8 +144,8 @@ func (s *session) callsStoredFunction(ctx context.Context, statement guard.State
 	}
 	in, args := inList(names)
 	var n int
-	err := s.conn.QueryRowContext(ctx,
-		"SELECT count(*) FROM information_schema.routines WHERE routine_type = 'FUNCTION' AND routine_name IN "+in+" LIMIT 1", args...).Scan(&n)
+	err := catalog.Scan(ctx, s.conn,
+		"SELECT count(*) FROM information_schema.routines WHERE routine_type = 'FUNCTION' AND routine_name IN "+in+" LIMIT 1", args, func() {}, &n)
 	return err != nil || n > 0
 }
 
@@ -154,7 +153,7 @@ func (s *session) callsStoredFunction(ctx context.Context, statement guard.State
 const grantee = `CONCAT('''', LEFT(CURRENT_USER(), CHAR_LENGTH(CURRENT_USER()) - CHAR_LENGTH(SUBSTRING_INDEX(CURRENT_USER(), '@', -1)) - 1),
 	'''@''', SUBSTRING_INDEX(CURRENT_USER(), '@', -1), '''')`
 
-func superuser(ctx context.Context, db *sql.DB) (is bool, err error) {
+func (mysqlEngine) Superuser(ctx context.Context, db *sql.DB) (is bool, err error) {
 	err = db.QueryRowContext(ctx, `SELECT count(*) > 0 FROM information_schema.user_privileges
 		WHERE privilege_type = 'SUPER' AND grantee = `+grantee).Scan(&is)
 	return is, err

@@ -8,26 +8,41 @@
 package postgres
 
 import (
+	"net/url"
+
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/rowjson/rowjson"
+	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/guard"
+	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 func init() {
-	engine.Register(&engine.Engine{
-		Name:      "postgres",
-		Driver:    "pgx",
-		DSN:       dsnOf,
-		Packages:  []string{"github.com/jackc/pgx", "github.com/lib/pq"},
-		Syntax:    syntax,
-		Rule:      rule,
-		Diagnose:  diagnose,
-		Drains:    true,
-		Open:      open,
-		Arm:       arm,
-		Superuser: superuser,
-		Tools:     engine.Tools{Dialect: "PostgreSQL", Aliases: []string{"postgresql"}, Policy: policy, Catalog: catalogReader{}, Begin: begin},
-	})
+	engine.Register(postgresEngine{})
 	rowjson.Register("pgx", stdlib.GetDefaultDriver())
 }
+
+type postgresEngine struct{}
+
+var _ interface {
+	engine.Tools
+	engine.Opener
+	engine.Stopper
+	engine.URLOpener
+	engine.AccountChecker
+} = postgresEngine{}
+
+func (postgresEngine) Names() []string { return []string{"postgres", "postgresql"} }
+func (postgresEngine) Packages() []string {
+	return []string{"github.com/jackc/pgx", "github.com/lib/pq"}
+}
+func (postgresEngine) Syntax() sqltext.Dialect                      { return syntax }
+func (postgresEngine) Diagnose(err error) (dberror.Diagnosis, bool) { return diagnose(err) }
+func (postgresEngine) Dialect() string                              { return "PostgreSQL" }
+func (postgresEngine) Policy() guard.Policy                         { return policy }
+func (postgresEngine) Catalog() catalog.Reader                      { return catalogReader{} }
+func (postgresEngine) DriverName() string                           { return "pgx" }
+func (postgresEngine) DSN(u *url.URL, dsn string) (string, error)   { return dsnOf(u, dsn) }

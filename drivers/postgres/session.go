@@ -7,9 +7,8 @@ import (
 	"encoding/json"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 
-	"github.com/rowjson/rowjson/internal/drivercall"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/guard"
 	"github.com/rowjson/rowjson/internal/sqltext"
@@ -22,26 +21,19 @@ const setUp = `; SET LOCAL standard_conforming_strings = on; SET LOCAL client_en
 
 type session struct {
 	*sql.Conn
-	closed    <-chan struct{} // nil unless the driver is pgx
+	isPgx     bool
 	hadLocks  bool
 	committed bool
 }
 
-func begin(ctx context.Context, _ *sql.DB, conn *sql.Conn, write bool) (engine.Session, error) {
-	s := &session{Conn: conn}
-	_ = engine.WithDriver(conn, func(c driver.Conn) error {
-		if std, ok := drivercall.Unwrap(c).(*stdlib.Conn); ok {
-			s.closed = std.Conn().PgConn().CleanupDone()
-		}
-		return nil
-	})
+func (postgresEngine) Begin(ctx context.Context, o engine.SessionOptions) (engine.Session, error) {
+	s := &session{Conn: o.SQLConn, isPgx: pgxConn(o.Conn.Driver) != nil}
 	start := "BEGIN READ ONLY"
-	if write {
+	if o.Write {
 		start = "BEGIN"
 	}
-	result, err := conn.ExecContext(ctx, start+setUp)
+	result, err := s.ExecContext(ctx, start+setUp)
 	if err != nil {
-		engine.Release(ctx, conn, false)
 		return nil, err
 	}
 	locks, err := result.RowsAffected()
@@ -52,26 +44,35 @@ func begin(ctx context.Context, _ *sql.DB, conn *sql.Conn, write bool) (engine.S
 // QueryContext has pgx use an unnamed statement. The server then takes only one
 // statement, and no cached plan stays behind to fail after an ALTER TABLE.
 func (s *session) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	if s.closed != nil {
+	if s.isPgx {
 		args = append([]any{pgx.QueryExecModeDescribeExec}, args...)
 	}
 	return s.Conn.QueryContext(ctx, query, args...)
 }
 
-// ExecContext goes through pgx's Query, since its Exec sends a statement without
-// arguments in the protocol that takes several.
-func (s *session) ExecContext(ctx context.Context, query string, args ...any) (result sql.Result, err error) {
-	if s.closed == nil {
-		return s.Conn.ExecContext(ctx, query, args...)
+func (s *session) Open(ctx context.Context, statement cursor.Statement, p *cursor.Plan) (cursor.Cursor, error) {
+	if s.isPgx {
+		statement.Args = append([]driver.NamedValue{{Value: pgx.QueryExecModeDescribeExec}}, statement.Args...)
 	}
-	err = engine.WithDriver(s.Conn, func(c driver.Conn) error {
-		rows, _ := drivercall.Unwrap(c).(*stdlib.Conn).Conn().Query(ctx, query, append([]any{pgx.QueryExecModeDescribeExec}, args...)...)
-		rows.Close()
-		result = driver.RowsAffected(rows.CommandTag().RowsAffected())
-		return rows.Err()
-	})
-	return result, err
+	return postgresEngine{}.Open(ctx, statement, p)
 }
+
+// Exec goes through pgx's Query, since its Exec sends a statement without
+// arguments in the protocol that takes several.
+func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.Result, error) {
+	if !s.isPgx {
+		return statement.Exec(ctx)
+	}
+	args := []any{pgx.QueryExecModeDescribeExec}
+	for _, arg := range statement.Args {
+		args = append(args, arg.Value)
+	}
+	rows, _ := pgxConn(statement.Driver).Query(ctx, statement.SQL, args...)
+	rows.Close()
+	return driver.RowsAffected(rows.CommandTag().RowsAffected()), rows.Err()
+}
+
+func (s *session) Warnings(context.Context) ([]string, int, error) { return nil, 0, nil }
 
 func (s *session) Syntax() sqltext.Dialect { return syntax }
 
@@ -81,7 +82,7 @@ func (s *session) Commit(ctx context.Context) error {
 	return err
 }
 
-func (s *session) End(ctx context.Context, e engine.Ending) string {
+func (s *session) End(ctx context.Context, statement guard.Statement) engine.SessionEnd {
 	tidy := "ROLLBACK;"
 	if s.committed {
 		tidy = ";"
@@ -89,11 +90,9 @@ func (s *session) End(ctx context.Context, e engine.Ending) string {
 	if !s.hadLocks { // a stored function may have taken one, and a rollback keeps it
 		tidy += "SELECT pg_advisory_unlock_all()"
 	}
-	keep := !s.committed || !e.Statement.MayLeaveState() && !s.callsStoredFunction(ctx, e.Statement)
-	if !engine.Release(ctx, s.Conn, keep, tidy) && e.Stopped && s.closed != nil {
-		awaitClosed(s.closed)
-	}
-	return ""
+	keep := !s.committed || !statement.MayLeaveState() && !s.callsStoredFunction(ctx, statement)
+	_, err := s.ExecContext(ctx, tidy)
+	return engine.SessionEnd{Reusable: keep && err == nil}
 }
 
 // callsStoredFunction reports whether the statement may have run code that
@@ -110,7 +109,7 @@ func (s *session) callsStoredFunction(ctx context.Context, statement guard.State
 		WHERE proname IN (name::name, lower(name)::name) AND pronamespace <> 'pg_catalog'::regnamespace)`, string(names)).Scan(&found) != nil || found
 }
 
-func superuser(ctx context.Context, db *sql.DB) (is bool, err error) {
+func (postgresEngine) Superuser(ctx context.Context, db *sql.DB) (is bool, err error) {
 	err = db.QueryRowContext(ctx, "SELECT rolsuper FROM pg_catalog.pg_roles WHERE rolname = current_user").Scan(&is)
 	return is, err
 }

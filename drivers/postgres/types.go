@@ -10,6 +10,8 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/rowjson/rowjson/encode"
+	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/scalar"
 )
 
@@ -21,22 +23,24 @@ type codec struct {
 	text   wireFunc
 	binary wireFunc    // nil if the type is only asked for as text
 	parsed encode.Func // for what a driver has already turned into a Go value
-	plain  bool        // text is scalar.AppendText, which the hot loops call directly
+	word   envelope.Type
+	plain  bool // text is scalar.AppendText, which the hot loops call directly
 }
 
 var (
-	textCodec      = codec{text: scalar.AppendText[[]byte], plain: true}
-	jsonCodec      = codec{text: scalar.AppendJSON[[]byte]}
-	digitsCodec    = codec{text: scalar.AppendDigits[[]byte]}
-	boolCodec      = codec{text: textBool, binary: binaryBool}
-	byteaCodec     = codec{text: textBytea, binary: scalar.AppendHex}
-	intCodec       = codec{text: scalar.AppendDigits[[]byte], binary: binaryInt}
-	uint32Codec    = codec{text: scalar.AppendDigits[[]byte], binary: binaryUint32}
-	float4Codec    = codec{text: textFloat(32), binary: binaryFloat, parsed: encode.Float32}
-	float8Codec    = codec{text: textFloat(64), binary: binaryFloat}
-	dateCodec      = codec{text: textTime(scalar.AppendDate), binary: binaryDate, parsed: encode.Date}
-	timestampCodec = codec{text: textTime(scalar.AppendTimestamp), binary: binaryTime(scalar.AppendTimestamp), parsed: encode.Timestamp}
-	instantCodec   = codec{text: textTime(scalar.AppendInstant), binary: binaryTime(scalar.AppendInstant)}
+	textCodec      = codec{word: envelope.TypeText, text: scalar.AppendText[[]byte], plain: true}
+	numericCodec   = codec{word: envelope.TypeDecimal, text: scalar.AppendText[[]byte], plain: true}
+	jsonCodec      = codec{word: envelope.TypeJSON, text: scalar.AppendJSON[[]byte]}
+	digitsCodec    = codec{word: envelope.TypeInteger, text: scalar.AppendDigits[[]byte]}
+	boolCodec      = codec{word: envelope.TypeBoolean, text: textBool, binary: binaryBool}
+	byteaCodec     = codec{word: envelope.TypeBinary, text: textBytea, binary: scalar.AppendHex}
+	intCodec       = codec{word: envelope.TypeInteger, text: scalar.AppendDigits[[]byte], binary: binaryInt}
+	uint32Codec    = codec{word: envelope.TypeInteger, text: scalar.AppendDigits[[]byte], binary: binaryUint32}
+	float4Codec    = codec{word: envelope.TypeFloat, text: textFloat(32), binary: binaryFloat, parsed: encode.Float32}
+	float8Codec    = codec{word: envelope.TypeFloat, text: textFloat(64), binary: binaryFloat}
+	dateCodec      = codec{word: envelope.TypeDate, text: textTime(scalar.AppendDate), binary: binaryDate, parsed: encode.Date}
+	timestampCodec = codec{word: envelope.TypeTimestamp, text: textTime(scalar.AppendTimestamp), binary: binaryTime(scalar.AppendTimestamp), parsed: encode.Timestamp}
+	instantCodec   = codec{word: envelope.TypeInstant, text: textTime(scalar.AppendInstant), binary: binaryTime(scalar.AppendInstant)}
 )
 
 // builtins are the types whose OIDs are the same on every server. Any other type
@@ -71,7 +75,7 @@ var builtins = []struct {
 	{"POINT", 600, 1017, textCodec}, {"LSEG", 601, 1018, textCodec}, {"PATH", 602, 1019, textCodec},
 	{"BOX", 603, 1020, textCodec}, {"POLYGON", 604, 1027, textCodec}, {"ACLITEM", 1033, 1034, textCodec},
 	{"MACADDR", 829, 1040, textCodec}, {"INET", 869, 1041, textCodec}, {"TIME", 1083, 1183, textCodec},
-	{"INTERVAL", 1186, 1187, textCodec}, {"NUMERIC", 1700, 1231, textCodec}, {"CSTRING", 2275, 1263, textCodec},
+	{"INTERVAL", 1186, 1187, textCodec}, {"NUMERIC", 1700, 1231, numericCodec}, {"CSTRING", 2275, 1263, textCodec},
 	{"TIMETZ", 1266, 1270, textCodec}, {"BIT", 1560, 1561, textCodec}, {"VARBIT", 1562, 1563, textCodec},
 	{"REFCURSOR", 1790, 2201, textCodec}, {"REGPROCEDURE", 2202, 2207, textCodec}, {"REGOPER", 2203, 2208, textCodec},
 	{"REGOPERATOR", 2204, 2209, textCodec}, {"REGCLASS", 2205, 2210, textCodec}, {"REGTYPE", 2206, 2211, textCodec},
@@ -87,21 +91,23 @@ var builtins = []struct {
 }
 
 var (
-	codecs = map[uint32]codec{}
-	oids   = map[string]uint32{}
+	codecs    = map[uint32]codec{}
+	oids      = map[string]uint32{}
+	typeNames = map[uint32]string{}
 	// resultFormats asks for binary values wherever a codec reads them.
 	resultFormats = pgx.QueryResultFormatsByOID{}
 )
 
 func init() {
 	for _, t := range builtins {
-		array := codec{text: textArray(t.codec.text, delimiterOf(t.oid))}
+		array := codec{word: t.codec.word + "[]", text: textArray(t.codec.text, delimiterOf(t.oid))}
 		if t.codec.binary != nil {
 			array.binary = binaryArray(t.codec.binary)
 			resultFormats[t.oid], resultFormats[t.array] = pgx.BinaryFormatCode, pgx.BinaryFormatCode
 		}
 		codecs[t.oid], codecs[t.array] = t.codec, array
 		oids[t.name], oids["_"+t.name] = t.oid, t.array
+		typeNames[t.oid], typeNames[t.array] = t.name, "_"+t.name
 	}
 }
 
@@ -120,20 +126,32 @@ func codecOf(oid uint32) codec {
 	return textCodec
 }
 
+// typeName returns what pgx calls a type. It names one that it does not know by its OID.
+func typeName(oid uint32) string {
+	if name, ok := typeNames[oid]; ok {
+		return name
+	}
+	return strconv.FormatUint(uint64(oid), 10)
+}
+
+func (postgresEngine) Column(databaseType string) cursor.Column {
+	oid, ok := oids[databaseType]
+	if !ok {
+		n, _ := strconv.ParseUint(databaseType, 10, 32)
+		oid = uint32(n)
+	}
+	c := codecOf(oid)
+	return cursor.Column{DatabaseType: databaseType, Type: c.word, Encode: rule(databaseType, c)}
+}
+
 // rule picks the encoder for values that have been through a driver's Rows.
-func rule(typeName string) encode.Func {
+func rule(typeName string, c codec) encode.Func {
 	switch typeName {
 	case "BYTEA":
 		return encode.Value
 	case "TIME", "TIMETZ":
 		return clockRule(typeName == "TIMETZ")
 	}
-	oid, ok := oids[typeName]
-	if !ok { // pgx names a type that it does not know by its OID
-		n, _ := strconv.ParseUint(typeName, 10, 32)
-		oid = uint32(n)
-	}
-	c := codecOf(oid)
 	if c.plain {
 		return encode.Text
 	}

@@ -5,7 +5,9 @@ import (
 	"database/sql"
 	"database/sql/driver"
 
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/guard"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
@@ -13,37 +15,34 @@ import (
 // read-only transactions. An authorizer would replace the application's own.
 type session struct {
 	*sql.Conn
-	restore []string
-	unwatch func()
+	madeReadOnly bool
 }
 
-func begin(ctx context.Context, _ *sql.DB, conn *sql.Conn, write bool) (engine.Session, error) {
-	s := &session{Conn: conn}
-	// These take no lock, and being cut short would leave it unknown whether they ran.
-	instant := context.WithoutCancel(ctx)
+func (sqliteEngine) Begin(ctx context.Context, o engine.SessionOptions) (engine.Session, error) {
+	s := &session{Conn: o.SQLConn}
 	var queryOnly bool
-	err := conn.QueryRowContext(instant, "PRAGMA query_only").Scan(&queryOnly)
-	if err == nil && !write && !queryOnly {
-		s.restore = []string{"PRAGMA query_only = OFF"}
-		_, err = conn.ExecContext(instant, "PRAGMA query_only = ON")
+	err := s.QueryRowContext(ctx, "PRAGMA query_only").Scan(&queryOnly)
+	if err == nil && !o.Write && !queryOnly {
+		s.madeReadOnly = true
+		_, err = s.ExecContext(ctx, "PRAGMA query_only = ON")
 	}
 	if err == nil {
-		_, err = conn.ExecContext(instant, "BEGIN")
+		_, err = s.ExecContext(ctx, "BEGIN")
 	}
-	if err == nil {
-		err = engine.WithDriver(conn, func(c driver.Conn) error {
-			s.unwatch = watch(ctx, c)
-			return nil
-		})
-	}
-	if err != nil {
-		engine.Release(instant, conn, true, s.restore...)
-		return nil, err
-	}
-	return s, nil
+	return s, err
 }
 
 func (s *session) Syntax() sqltext.Dialect { return syntax }
+
+func (s *session) Open(ctx context.Context, statement cursor.Statement, _ *cursor.Plan) (cursor.Cursor, error) {
+	return statement.Open(ctx)
+}
+
+func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.Result, error) {
+	return statement.Exec(ctx)
+}
+
+func (s *session) Warnings(context.Context) ([]string, int, error) { return nil, 0, nil }
 
 func (s *session) Commit(ctx context.Context) error {
 	_, err := s.ExecContext(ctx, "COMMIT")
@@ -51,9 +50,11 @@ func (s *session) Commit(ctx context.Context) error {
 }
 
 // End keeps the connection whenever it can: an in-memory database dies with it.
-func (s *session) End(ctx context.Context, _ engine.Ending) string {
-	s.unwatch()
+func (s *session) End(ctx context.Context, _ guard.Statement) engine.SessionEnd {
 	_, _ = s.ExecContext(ctx, "ROLLBACK") // fails if a commit or an interrupt has ended the transaction
-	engine.Release(ctx, s.Conn, true, s.restore...)
-	return ""
+	var err error
+	if s.madeReadOnly {
+		_, err = s.ExecContext(ctx, "PRAGMA query_only = OFF")
+	}
+	return engine.SessionEnd{Reusable: err == nil}
 }

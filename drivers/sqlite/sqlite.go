@@ -9,14 +9,20 @@ package sqlite
 
 import (
 	"database/sql/driver"
+	"net/url"
 	"time"
 
 	"modernc.org/sqlite"
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/encode"
+	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/cursor"
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/guard"
 	"github.com/rowjson/rowjson/internal/scalar"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
@@ -27,18 +33,7 @@ const (
 )
 
 func init() {
-	engine.Register(&engine.Engine{
-		Name:     "sqlite",
-		Driver:   "sqlite",
-		DSN:      dsnOf,
-		Packages: []string{modernc, mattn},
-		Syntax:   syntax,
-		Rule:     rule,
-		Diagnose: diagnose,
-		Open:     open,
-		Correct:  correct,
-		Tools:    engine.Tools{Dialect: "SQLite", Aliases: []string{"sqlite3"}, Policy: policy, Catalog: catalogReader{}, Begin: begin},
-	})
+	engine.Register(sqliteEngine{})
 	// A new sqlite.Driver would lack the functions that applications register.
 	connector, err := sqlite.NewConnector("")
 	if err != nil {
@@ -47,13 +42,34 @@ func init() {
 	rowjson.Register("sqlite", connector.Driver())
 }
 
-// rule lets each cell keep its own type. The declared type matters only where
+type sqliteEngine struct{}
+
+var _ interface {
+	engine.Tools
+	engine.Stopper
+	engine.RowsStopper
+	engine.Recounter
+	engine.URLOpener
+} = sqliteEngine{}
+
+func (sqliteEngine) Names() []string                              { return []string{"sqlite", "sqlite3"} }
+func (sqliteEngine) Packages() []string                           { return []string{modernc, mattn} }
+func (sqliteEngine) Syntax() sqltext.Dialect                      { return syntax }
+func (sqliteEngine) Diagnose(err error) (dberror.Diagnosis, bool) { return diagnose(err) }
+func (sqliteEngine) Dialect() string                              { return "SQLite" }
+func (sqliteEngine) Policy() guard.Policy                         { return policy }
+func (sqliteEngine) Catalog() catalog.Reader                      { return catalogReader{} }
+func (sqliteEngine) DriverName() string                           { return "sqlite" }
+func (sqliteEngine) DSN(u *url.URL, dsn string) (string, error)   { return dsnOf(u, dsn) }
+
+// Column lets each cell keep its own type. The declared type matters only where
 // the driver parses text into a time.Time.
-func rule(typeName string) encode.Func {
-	if typeName == "DATE" || typeName == "date" {
-		return appendDateCell
+func (sqliteEngine) Column(databaseType string) cursor.Column {
+	c := cursor.Column{DatabaseType: databaseType, Type: envelope.TypeAny, Encode: appendCell}
+	if databaseType == "DATE" || databaseType == "date" {
+		c.Encode = appendDateCell
 	}
-	return appendCell
+	return c
 }
 
 func appendCell(dst []byte, v driver.Value) []byte {
@@ -82,9 +98,9 @@ func isMidnight(t time.Time) bool {
 	return h|m|s|t.Nanosecond() == 0
 }
 
-// correct drops counts that belong to an earlier statement: SQLite reports the
+// Recount drops counts that belong to an earlier statement: SQLite reports the
 // connection's latest change and latest insert, whatever has run since.
-func correct(query string, o document.Outcome) document.Outcome {
+func (sqliteEngine) Recount(query string, o document.Outcome) document.Outcome {
 	var last sqltext.Token
 	for statement := range syntax.Statements(query) {
 		if verb := sqltext.MainVerb(statement); !verb.Is("COMMIT", "END") {

@@ -2,15 +2,18 @@ package trino
 
 import (
 	"database/sql"
+	"database/sql/driver"
 	"testing"
 
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/guard"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/internal/testkit/guardtest"
+	"github.com/rowjson/rowjson/internal/wrap"
 )
 
 func parse(t *testing.T, query string) guard.Statement {
@@ -22,17 +25,23 @@ func parse(t *testing.T, query string) guard.Statement {
 	return s
 }
 
-func beginOn(t *testing.T, db *sql.DB, write bool) engine.Session {
+// execInSession runs query in a session of its own, with no guard before it, and ends that.
+func execInSession(t *testing.T, db *sql.DB, write bool, query string) (engine.SessionEnd, error) {
 	t.Helper()
 	conn, err := db.Conn(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := begin(t.Context(), db, conn, write)
+	defer conn.Close()
+	s, err := trinoEngine{}.Begin(t.Context(), engine.SessionOptions{SQLConn: conn, Write: write})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return s
+	err = conn.Raw(func(top any) error {
+		_, err := s.Exec(t.Context(), cursor.Statement{Conn: wrap.Link(top.(driver.Conn), db), SQL: query})
+		return err
+	})
+	return s.End(t.Context(), parse(t, query)), err
 }
 
 func TestGuardSortsStatements(t *testing.T) {
@@ -94,12 +103,11 @@ func TestEngineHoldsWithoutTheGuard(t *testing.T) {
 			{"SET TIME ZONE '+09:00'", ""},
 			{"PREPARE p FROM SELECT 1", ""},
 		} {
-			s := beginOn(t, db, false)
 			var got envelope.Code
-			if _, err := s.ExecContext(t.Context(), c.sql); err != nil {
+			if _, err := execInSession(t, db, false, c.sql); err != nil {
 				got = dberror.Failure(t.Context(), err).Code
 			}
-			if s.End(t.Context(), engine.Ending{}); got != c.code {
+			if got != c.code {
 				t.Errorf("%s: %q, want %q", c.sql, got, c.code)
 			}
 		}

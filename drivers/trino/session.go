@@ -3,9 +3,11 @@ package trino
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"slices"
 
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/guard"
 	"github.com/rowjson/rowjson/internal/sqltext"
@@ -22,12 +24,12 @@ type session struct {
 	committed bool
 }
 
-func begin(ctx context.Context, _ *sql.DB, conn *sql.Conn, write bool) (engine.Session, error) {
+func (trinoEngine) Begin(ctx context.Context, o engine.SessionOptions) (engine.Session, error) {
+	conn, write := o.SQLConn, o.Write
 	if !write {
 		// The header is how a client says that it knows of transactions. BeginTx
 		// sends it too, but then nothing bounds the time that its Rollback takes.
 		if _, err := conn.ExecContext(ctx, "START TRANSACTION READ ONLY", sql.Named("X-Trino-Transaction-Id", "NONE")); err != nil {
-			engine.Release(ctx, conn, false)
 			return nil, err
 		}
 	}
@@ -36,16 +38,27 @@ func begin(ctx context.Context, _ *sql.DB, conn *sql.Conn, write bool) (engine.S
 
 func (s *session) Syntax() sqltext.Dialect { return syntax }
 
-func (s *session) QueryContext(ctx context.Context, query string, args ...any) (rows *sql.Rows, err error) {
-	rows, s.err = s.conn.QueryContext(ctx, withoutTerminator(query), args...)
-	return rows, s.err
+func (s *session) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return s.conn.QueryContext(ctx, query, args...)
 }
 
-func (s *session) ExecContext(ctx context.Context, query string, args ...any) (result sql.Result, err error) {
-	result, s.err = s.conn.ExecContext(ctx, withoutTerminator(query), args...)
+func (s *session) Open(ctx context.Context, statement cursor.Statement, _ *cursor.Plan) (cursor.Cursor, error) {
+	statement.SQL = withoutTerminator(statement.SQL)
+	var r *cursor.Reader
+	if r, s.err = statement.OpenPrepared(ctx); s.err != nil {
+		return nil, s.err
+	}
+	return r, nil
+}
+
+func (s *session) Exec(ctx context.Context, statement cursor.Statement) (result driver.Result, _ error) {
+	statement.SQL = withoutTerminator(statement.SQL)
+	result, s.err = statement.ExecPrepared(ctx)
 	s.executed = s.err == nil
 	return result, s.err
 }
+
+func (s *session) Warnings(context.Context) ([]string, int, error) { return nil, 0, nil }
 
 // withoutTerminator cuts off the semicolons after a statement, which Trino
 // refuses. What is left keeps its positions.
@@ -66,19 +79,21 @@ func (s *session) Commit(context.Context) error {
 	return nil
 }
 
-// End has no query to stop: the client and [stop] have done that.
-func (s *session) End(ctx context.Context, e engine.Ending) (caveat string) {
-	if !s.write {
-		engine.Release(ctx, s.conn, true, "ROLLBACK")
-		return ""
+func (s *session) End(ctx context.Context, statement guard.Statement) engine.SessionEnd {
+	if s.write {
+		return engine.SessionEnd{Reusable: true, Caveat: s.caveat(statement)}
 	}
-	engine.Release(ctx, s.conn, true)
+	_, err := s.conn.ExecContext(ctx, "ROLLBACK")
+	return engine.SessionEnd{Reusable: err == nil}
+}
+
+func (s *session) caveat(statement guard.Statement) string {
 	switch {
-	case s.committed || e.Statement == nil || !policy.Writes(e.Statement):
+	case s.committed || statement == nil || !policy.Writes(statement):
 		return ""
 	case s.executed:
 		return "The write itself finished and was committed. Do not run it again."
-	case refusedUnrun(e.Statement, s.err):
+	case refusedUnrun(statement, s.err):
 		return "Nothing was written."
 	}
 	return "Trino ran it in autocommit, and not every connector undoes a failed write. Check before running it again."

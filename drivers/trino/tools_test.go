@@ -10,7 +10,6 @@ import (
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/catalog"
-	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/tools"
@@ -116,13 +115,9 @@ func TestWritesSayWhatBecameOfThem(t *testing.T) {
 func TestWriteThatFinishesAsItsCallEndsIsReportedAsCommitted(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		db := d.Open(t, "trino")
-		s := beginOn(t, db, true)
-		const write = "CREATE TABLE t AS SELECT 1 AS id"
-		if _, err := s.ExecContext(t.Context(), write); err != nil {
-			t.Fatal(err)
-		}
-		if got, want := s.End(t.Context(), engine.Ending{Statement: parse(t, write), Stopped: true}), "The write itself finished and was committed. Do not run it again."; got != want {
-			t.Errorf("got %q, want %q", got, want)
+		end, err := execInSession(t, db, true, "CREATE TABLE t AS SELECT 1 AS id")
+		if want := "The write itself finished and was committed. Do not run it again."; err != nil || end.Caveat != want {
+			t.Errorf("got %q and %v, want %q", end.Caveat, err, want)
 		}
 		wantRows(t, envelopetest.Query(t, db, "SELECT * FROM t"), `[[1]]`)
 	})

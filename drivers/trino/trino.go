@@ -10,31 +10,42 @@
 package trino
 
 import (
-	"database/sql/driver"
+	"net/url"
 
 	"github.com/trinodb/trino-go-client/trino"
 
 	"github.com/rowjson/rowjson"
+	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/cursor"
+	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/guard"
+	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 func init() {
-	engine.Register(&engine.Engine{
-		Name:     "trino",
-		Driver:   "trino",
-		DSN:      dsnOf,
-		Packages: []string{"github.com/trinodb/trino-go-client"},
-		Syntax:   syntax,
-		Rule:     rule,
-		Diagnose: diagnose,
-		Stop:     stop,
-		Tools:    engine.Tools{Dialect: "Trino", Policy: policy, Catalog: catalogReader{}, Begin: begin},
-	})
+	engine.Register(trinoEngine{})
 	rowjson.Register("trino", &trino.Driver{})
 }
 
-// stop closes rows a second time. The client's Close waits for one more page
-// before it cancels the query, and if the context ends that wait, it returns
-// without cancelling. The next Close has nothing to wait for, and does cancel.
-// After a Close that did its work, another does nothing.
-func stop(rows driver.Rows) { _ = rows.Close() }
+type trinoEngine struct{}
+
+var _ interface {
+	engine.Tools
+	engine.URLOpener
+} = trinoEngine{}
+
+func (trinoEngine) Names() []string                              { return []string{"trino"} }
+func (trinoEngine) Packages() []string                           { return []string{"github.com/trinodb/trino-go-client"} }
+func (trinoEngine) Syntax() sqltext.Dialect                      { return syntax }
+func (trinoEngine) Diagnose(err error) (dberror.Diagnosis, bool) { return diagnose(err) }
+func (trinoEngine) Dialect() string                              { return "Trino" }
+func (trinoEngine) Policy() guard.Policy                         { return policy }
+func (trinoEngine) Catalog() catalog.Reader                      { return catalogReader{} }
+func (trinoEngine) DriverName() string                           { return "trino" }
+func (trinoEngine) DSN(u *url.URL, dsn string) (string, error)   { return dsnOf(u, dsn) }
+
+func (trinoEngine) Column(databaseType string) cursor.Column {
+	return cursor.Column{DatabaseType: databaseType, Type: envelope.TypeAny, Encode: rule(databaseType)}
+}

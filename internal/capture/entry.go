@@ -1,47 +1,75 @@
 package capture
 
 import (
+	"cmp"
 	"context"
+	"database/sql/driver"
+	"encoding/binary"
 	"io"
-	"slices"
 
+	"github.com/rowjson/rowjson/encode"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/document"
+	"github.com/rowjson/rowjson/internal/engine"
 )
+
+// Statement is what a capture is told of a statement before it runs.
+type Statement struct {
+	// The end of Context or of TxContext makes database/sql close the statement's
+	// rows, without telling the driver why. TxContext is never nil.
+	Context, TxContext context.Context
+	Name               string
+	Engine             engine.Engine // as detected
+	// Values, if set, replace the engine's in a capture that wants types.
+	Values cursor.Values
+}
 
 // Entry is one statement's place in a document.
 type Entry struct {
-	recorder *Recorder
-	outer    *Entry
-	ctx      context.Context
+	recorder  *Recorder
+	outer     *Entry
+	statement Statement
+	engine    engine.Engine
 
 	// The recorder's lock guards the rest.
-	keys   document.Keys
-	steps  []step // what waits for this entry's turn
-	open   bool   // within a result set
-	closed bool
+	plan     cursor.Plan
+	keys     document.Keys
+	encoders []encode.Func
+	open     bool // within a result set
+	closed   bool
+
+	// These hold what waits for this entry's turn.
+	steps   []func(*document.Writer) error
+	batch   *[]byte // the rows of the last step, each after its length
+	waiting int     // bytes in all
 }
 
-type step struct {
-	write func(*document.Writer) error
-	size  int
-}
-
-// stepSize is about what a waiting step or entry takes, besides its text.
-const stepSize = 96
+const (
+	// stepSize is about what a waiting step or entry takes, besides its text.
+	stepSize = 96
+	// batchSize is how many bytes of waiting rows share a step.
+	batchSize = 32 << 10
+)
 
 // each runs fn under the lock of every capture that still records e's statement.
+// It then waits for that capture's writer, for as long as the statement may run.
 func (e *Entry) each(fn func(*Entry)) {
 	for ; e != nil; e = e.outer {
-		e.locked(fn)
+		if e.locked(fn) {
+			e.recorder.relay.wait(e.statement.Context.Done(), e.statement.TxContext.Done())
+		}
 	}
 }
 
-func (e *Entry) locked(fn func(*Entry)) {
-	e.recorder.mu.Lock()
-	defer e.recorder.mu.Unlock()
-	if !e.recorder.stopped && !e.closed {
+func (e *Entry) locked(fn func(*Entry)) (wrote bool) {
+	r := e.recorder
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.wrote = false
+	if !r.stopped && !e.closed {
 		fn(e)
 	}
+	return r.wrote
 }
 
 func (e *Entry) first() bool { return len(e.recorder.queue) > 0 && e.recorder.queue[0] == e }
@@ -52,58 +80,98 @@ func (e *Entry) do(size int, write func(*document.Writer) error) {
 		e.recorder.write(write)
 		return
 	}
-	e.steps = append(e.steps, step{write, size + stepSize})
-	e.recorder.wait(size + stepSize)
+	e.steps, e.batch = append(e.steps, write), nil
+	e.hold(size + stepSize)
 }
 
-// Statement records what a statement without rows has done.
-func (e *Entry) Statement(o document.Outcome) {
+func (e *Entry) hold(size int) {
+	e.waiting += size
+	e.recorder.hold(size)
+}
+
+// Result records what query, which returned no rows, has done.
+func (e *Entry) Result(query string, result driver.Result) {
 	e.each(func(e *Entry) {
-		e.do(0, func(d *document.Writer) error { d.Statement(o); return nil })
+		header, outcome := e.plan.Header(nil), engine.Outcome(e.engine, query, result)
+		e.do(0, func(d *document.Writer) error {
+			d.Begin(header)
+			d.EndStatement(outcome)
+			return nil
+		})
 	})
 }
 
-// Begin starts a result set. One that is still open becomes partial.
-func (e *Entry) Begin(columns []string) {
-	columns = slices.Clone(columns) // the application may change the driver's slice
-	size := 0
-	for _, name := range columns {
-		size += len(name) + 16
-	}
+// begin starts a result set. One that is still open becomes partial.
+func (e *Entry) begin(rows driver.Rows) {
 	e.each(func(e *Entry) {
-		e.end(false)
-		e.keys, e.open = e.recorder.doc.Keys(columns), true
-		e.do(size, func(d *document.Writer) error { d.Begin(document.Header{Columns: columns}); return nil })
+		e.endResult(false)
+		columns := e.plan.Columns(rows)
+		header := e.plan.Header(columns)
+		size := 0
+		for _, name := range header.Columns {
+			size += len(name) + 16
+		}
+		e.keys, e.encoders, e.open = e.recorder.doc.Keys(header.Columns), cursor.Encoders(columns), true
+		e.do(size, func(d *document.Writer) error { d.Begin(header); return nil })
+		if err := e.plan.Err(); err != nil {
+			e.recorder.stop(err)
+		}
 	})
 }
 
-// Row records the row whose cells appendCells appends, before it returns.
-func (e *Entry) Row(appendCells func([]byte, document.Keys) ([]byte, error)) {
+// row records the row whose cells appendCells appends, before it returns.
+func (e *Entry) row(appendCells func([]byte, document.Keys, []encode.Func) ([]byte, error)) {
 	e.each(func(e *Entry) {
 		if !e.open {
 			return
 		}
 		r, direct := e.recorder, e.first()
-		var dst []byte
+		dst := r.scratch[:0]
 		if direct {
 			dst = r.doc.StartRow()
 		}
-		switch row, err := appendCells(dst, e.keys); {
+		switch row, err := appendCells(dst, e.keys, e.encoders); {
 		case err != nil:
 			e.fail(err)
+		case e.plan.Err() != nil:
+			r.stop(e.plan.Err())
 		case direct:
 			r.check(r.doc.AddRow(row))
 		default:
-			e.do(cap(row), func(d *document.Writer) error { return d.AddRow(append(d.StartRow(), row...)) })
+			r.scratch = row
+			e.holdRow(row)
 		}
 	})
 }
 
-// End ends a result set with what the driver returned: io.EOF, or a failure,
+func (e *Entry) holdRow(row []byte) {
+	if e.batch == nil || len(*e.batch) >= batchSize {
+		batch := new([]byte)
+		e.do(0, func(d *document.Writer) error { return addRows(d, *batch) })
+		e.batch = batch
+	}
+	before := cap(*e.batch)
+	*e.batch = append(binary.AppendUvarint(*e.batch, uint64(len(row))), row...)
+	e.hold(cap(*e.batch) - before)
+}
+
+func addRows(d *document.Writer, batch []byte) error {
+	for len(batch) > 0 {
+		length, n := binary.Uvarint(batch)
+		end := n + int(length)
+		if err := d.AddRow(append(d.StartRow(), batch[n:end]...)); err != nil {
+			return err
+		}
+		batch = batch[end:]
+	}
+	return nil
+}
+
+// end ends a result set with what the driver returned: io.EOF, or a failure,
 // which fails the document.
-func (e *Entry) End(err error) {
+func (e *Entry) end(err error) {
 	if err == io.EOF { //nolint:errorlint // as database/sql compares it
-		e.each(func(e *Entry) { e.end(true) })
+		e.each(func(e *Entry) { e.endResult(true) })
 		return
 	}
 	e.recorder.Note(err)
@@ -114,29 +182,32 @@ func (e *Entry) End(err error) {
 func (e *Entry) Close() { e.each((*Entry).close) }
 
 func (e *Entry) close() {
-	if err := e.ctx.Err(); e.open && err != nil {
-		e.fail(err) // database/sql closes the rows of a done context without telling the driver why
+	if err := cmp.Or(e.statement.Context.Err(), e.statement.TxContext.Err()); e.open && err != nil {
+		e.fail(err)
 	}
-	e.end(false)
+	e.endResult(false)
 	e.closed = true
 	e.recorder.advance()
 }
 
 func (e *Entry) fail(err error) {
-	e.recorder.fail(e.ctx, err)
-	e.end(false)
+	e.recorder.fail(e.statement.Context, err)
+	e.endResult(false)
 }
 
-func (e *Entry) end(whole bool) {
+func (e *Entry) endResult(whole bool) {
 	if !e.open {
 		return
 	}
 	e.open = false
 	e.do(0, func(d *document.Writer) error {
-		if whole {
-			d.End(nil)
-		} else {
+		switch {
+		case !whole:
 			d.EndPartial()
+		case d.IsStatement():
+			d.EndStatement(document.Outcome{})
+		default:
+			d.End(nil)
 		}
 		return nil
 	})

@@ -4,19 +4,17 @@ package capture
 
 import (
 	"context"
-	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
+	"github.com/rowjson/rowjson/internal/options"
 )
 
 const (
@@ -30,23 +28,32 @@ const (
 // Recorder is one capture. It is safe for concurrent use, and a nil one does nothing.
 type Recorder struct {
 	outer    *Recorder // an enclosing capture, which sees all that this one does
+	options  *options.Options
+	relay    relay
 	finished atomic.Bool
 
 	mu      sync.Mutex
 	doc     document.Writer
 	queue   []*Entry // the first writes to doc, and the others wait
 	waiting int
+	scratch []byte
+	wrote   bool // something has gone to the relay
+	seen    bool // a statement has come
 	stopped bool
 	failure *envelope.Error // the first that fails the document whatever the function returns
 	noted   []error
 }
 
-// New starts a document on w.
-func New(w io.Writer, o document.Options, outer *Recorder) *Recorder {
-	r := &Recorder{outer: outer}
-	r.doc.Stream(context.TODO(), w, o)
+// New starts a document on w, for a capture under ctx.
+func New(ctx context.Context, w io.Writer, o *options.Options, outer *Recorder) *Recorder {
+	r := &Recorder{outer: outer, options: o, relay: relay{out: w}}
+	r.doc.Stream(ctx, w, o.DocumentFor(options.ExecTool))
+	r.doc.Out = &r.relay
 	return r
 }
+
+// WantsTypes reports whether r, or a capture around it, writes "types".
+func (r *Recorder) WantsTypes() bool { return r != nil && (r.options.Types || r.outer.WantsTypes()) }
 
 // Active reports whether r, or a capture around it, is still recording.
 func (r *Recorder) Active() bool {
@@ -64,25 +71,51 @@ func (r *Recorder) Note(err error) {
 	r.noted = append(r.noted[max(0, len(r.noted)+1-maxNoted):], err)
 }
 
-// Reserve takes the next place in the document for a statement that runs under
-// ctx. The entry must be closed.
-func (r *Recorder) Reserve(ctx context.Context) *Entry {
+// Reserve takes the next place in the document for s. The entry must be closed.
+func (r *Recorder) Reserve(s Statement) *Entry {
 	if r == nil {
 		return nil
 	}
-	e := &Entry{recorder: r, ctx: ctx, outer: r.outer.Reserve(ctx)}
+	e := &Entry{recorder: r, outer: r.outer.Reserve(s), statement: s, engine: r.options.EngineFor(s.Engine), plan: r.options.Plan()}
+	e.plan.Name, e.plan.Values = s.Name, e.engine
+	if r.options.Types && e.engine == s.Engine && s.Values != nil {
+		e.plan.Values = s.Values
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.stopped {
+		r.seen = true
 		r.queue = append(r.queue, e)
-		r.wait(stepSize)
+		r.hold(stepSize)
 	}
 	return e
 }
 
+const sawNothing = "No statement was seen. Usually the driver is not wrapped (its name should end in +json), or the context was not passed on to the database call."
+
 // Finish ends the document with the function's verdict, and returns what
-// Capture does. Rows that are still open are marked partial.
+// Capture does. Rows that are still open are marked partial. If the writer has
+// panicked, so does Finish.
 func (r *Recorder) Finish(ctx context.Context, verdict error) error {
+	failure := r.seal(ctx, verdict)
+	if panicked := r.relay.stop(); panicked != nil {
+		defer panic(panicked)
+	}
+	if !r.seen {
+		r.doc.NoteIfFits(sawNothing)
+	}
+	if failure == nil {
+		failure = r.doc.Check(r.doc.Summary())
+		if failure != nil && !r.seen {
+			failure.Summary = dberror.Sentences(failure.Summary, sawNothing)
+		}
+	}
+	return r.doc.Finish(failure)
+}
+
+// seal ends the recording. The document is then written without the lock, which
+// the application's goroutines still take.
+func (r *Recorder) seal(ctx context.Context, verdict error) *envelope.Error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.finished.Store(true)
@@ -90,41 +123,26 @@ func (r *Recorder) Finish(ctx context.Context, verdict error) error {
 		r.queue[0].close()
 	}
 	r.stop(nil)
-	failure := r.failure
-	if verdict != nil {
-		failure = r.explain(ctx, verdict)
+	if verdict == nil {
+		return r.failure
 	}
-	return r.doc.Finish(failure)
-}
-
-// unseen are the errors that database/sql raises without asking the driver.
-var unseen = []error{sql.ErrNoRows, sql.ErrTxDone, sql.ErrConnDone, context.Canceled, context.DeadlineExceeded}
-
-// explain finds the code for the function's error.
-func (r *Recorder) explain(ctx context.Context, verdict error) *envelope.Error {
-	if failure, ok := dberror.Recognize(ctx, verdict); ok {
-		return failure
-	}
-	for _, cause := range slices.Backward(slices.Concat(unseen, r.noted)) {
-		if text := cause.Error(); text != "" && strings.Contains(verdict.Error(), text) {
-			failure := dberror.Failure(ctx, cause)
-			failure.Err = errors.Join(verdict, cause)
-			return failure
-		}
-	}
-	return dberror.New(envelope.InternalError, verdict.Error(), verdict)
+	return r.options.Overrule(verdict, explain(ctx, verdict, r.noted))
 }
 
 // advance writes out the entries whose turn has come.
 func (r *Recorder) advance() {
 	for len(r.queue) > 0 {
 		head := r.queue[0]
-		for _, s := range head.steps {
-			r.waiting -= s.size
-			r.write(s.write)
+		for i, step := range head.steps {
+			r.write(step)
+			if r.stopped {
+				return
+			}
+			head.steps[i] = nil
 		}
-		head.steps = nil
-		if r.stopped || !head.closed {
+		r.waiting -= head.waiting
+		head.steps, head.batch, head.waiting = nil, nil, 0
+		if !head.closed {
 			return
 		}
 		r.queue[0], r.queue = nil, r.queue[1:]
@@ -141,6 +159,7 @@ func (r *Recorder) write(step func(*document.Writer) error) {
 // check flushes the document, and stops the capture if err or the flush says to.
 func (r *Recorder) check(err error) {
 	if err == nil {
+		r.wrote = r.wrote || r.doc.Full()
 		err = r.doc.Flush()
 	}
 	if err != nil {
@@ -148,8 +167,10 @@ func (r *Recorder) check(err error) {
 	}
 }
 
-func (r *Recorder) wait(size int) {
-	if r.waiting += size; r.waiting > maxWaiting {
+// hold counts bytes that wait in memory.
+func (r *Recorder) hold(size int) {
+	r.waiting += size
+	if r.waiting > maxWaiting {
 		r.stop(&envelope.Error{Code: envelope.ResultTooLarge, Summary: fmt.Sprintf(
 			"over %d MiB of results are waiting for an earlier query's rows to be closed", maxWaiting>>20)})
 	}
@@ -166,6 +187,6 @@ func (r *Recorder) stop(cause error) {
 
 func (r *Recorder) fail(ctx context.Context, cause error) {
 	if r.failure == nil {
-		r.failure = dberror.Failure(ctx, cause)
+		r.failure = r.options.Failure(ctx, cause)
 	}
 }

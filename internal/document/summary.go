@@ -49,6 +49,9 @@ func (d *Writer) EndStatement(o Outcome) {
 	d.statements++
 }
 
+// FoundNothing reports whether every result is that of a query without a row.
+func (t *tally) FoundNothing() bool { return t.rows == 0 && t.statements == 0 }
+
 // Summary counts the document's rows, in words.
 func (t *tally) Summary() string {
 	if t.Note != "" {

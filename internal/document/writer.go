@@ -190,6 +190,3 @@ func (d *Writer) release() {
 	buffers.Put(d.pooled)
 	d.buf, d.pooled = nil, nil
 }
-
-// Broken reports whether the writer has failed.
-func (d *Writer) Broken() bool { return d.outErr != nil }

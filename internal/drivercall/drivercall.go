@@ -89,17 +89,6 @@ func Named(args []driver.Value) []driver.NamedValue {
 	return named
 }
 
-// Unwrap returns the connection inside any wrappers that have an Unwrap method.
-func Unwrap(c driver.Conn) driver.Conn {
-	for {
-		outer, ok := c.(interface{ Unwrap() driver.Conn })
-		if !ok {
-			return c
-		}
-		c = outer.Unwrap()
-	}
-}
-
 func old[T any](ctx context.Context, args []driver.NamedValue, call func([]driver.Value) (T, error)) (none T, err error) {
 	values := make([]driver.Value, len(args))
 	for i, arg := range args {

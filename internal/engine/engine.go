@@ -1,6 +1,7 @@
 // Package engine is the seam between rowjson and one kind of database. Each
-// folder under drivers/ fills in an [Engine] and registers it; no other code
-// knows an engine by name.
+// folder under drivers/ implements [Engine], and as many of the optional
+// interfaces as it can, and calls [Register]. No other code knows an engine by
+// name. Package enginetest holds the suite that every engine has to pass.
 package engine
 
 import (
@@ -8,86 +9,82 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"net/url"
-	"slices"
 
-	"github.com/rowjson/rowjson/encode"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
-// Engine is everything that is particular to one kind of database.
-type Engine struct {
-	Name string
-	// Driver is the name that rowjson.Register was given.
-	Driver string
-	// DSN, if set, makes the command's data source name from a --db URL and from
-	// what xo/dburl makes of it. Its errors hold no password.
-	DSN func(u *url.URL, dsn string) (string, error)
-	// Packages are the import paths of the drivers that speak to it.
-	Packages []string
-	Syntax   sqltext.Dialect
-	// Rule picks a column's encoder from the driver's name for its type.
-	Rule func(typeName string) encode.Func
-	// Diagnose recognises the errors of this engine's drivers.
-	Diagnose func(err error) (dberror.Diagnosis, bool)
-	// Drains says that closing rows early reads the rest of them.
-	Drains bool
-	// Stop, if set, ends a query that may outlive both its context and an early
-	// Close of its rows. It is called after both, even at the cost of a transaction.
-	Stop func(rows driver.Rows)
-	// Open, if set, replaces [Statement.Cursor] with something faster or better at stopping.
-	Open func(ctx context.Context, s Statement) (Cursor, error)
-	// Arm, if set, gives conn an Interrupt before query runs on it, where a done
-	// context alone does not stop a statement on the server.
-	Arm func(ctx context.Context, conn *Conn, query string)
-	// Correct, if set, mends the counts that the driver reports for query.
-	Correct func(query string, o document.Outcome) document.Outcome
-	// Superuser, if set, reports whether db's account may do anything on its server.
-	Superuser func(ctx context.Context, db *sql.DB) (bool, error)
-	Tools     Tools
+// Engine gives one kind of database its values and its error codes.
+type Engine interface {
+	// Names returns the engine's name, which is also its URL scheme, and then any
+	// others that a program may call it by.
+	Names() []string
+	// Packages returns the import paths of the drivers that speak to it.
+	Packages() []string
+	// Syntax returns its usual rules for quoting and comments.
+	Syntax() sqltext.Dialect
+	cursor.Values
+	// Diagnose recognises the errors of its drivers.
+	Diagnose(err error) (dberror.Diagnosis, bool)
 }
 
-// engines is written only while packages are initialised.
-var engines []*Engine
-
-// Register makes e known. Call it from an init function.
-func Register(e *Engine) {
-	engines = append(engines, e)
-	dberror.Register(e.Diagnose)
+// Opener is an engine with a faster cursor than [cursor.Statement.Open].
+type Opener interface {
+	// Open starts s, whose columns p will plan. It falls back on s.Open where s.Top
+	// is not a connection that it knows, and fails as s.Query would.
+	Open(ctx context.Context, s cursor.Statement, p *cursor.Plan) (cursor.Cursor, error)
 }
 
-// All returns the engines that this program links.
-func All() []*Engine { return slices.Clone(engines) }
+// OpenerFunc is an [Opener] made of a function.
+type OpenerFunc func(context.Context, cursor.Statement, *cursor.Plan) (cursor.Cursor, error)
 
-// Rules picks the encoder of each of the n columns of rows.
-func (e *Engine) Rules(rows driver.Rows, n int) []encode.Func {
-	typed, _ := rows.(driver.RowsColumnTypeDatabaseTypeName)
-	rules := make([]encode.Func, n)
-	for i := range rules {
-		var typeName string
-		if typed != nil {
-			typeName = typed.ColumnTypeDatabaseTypeName(i)
-		}
-		rules[i] = e.Rule(typeName)
-	}
-	return rules
+// Open calls f.
+func (f OpenerFunc) Open(ctx context.Context, s cursor.Statement, p *cursor.Plan) (cursor.Cursor, error) {
+	return f(ctx, s, p)
 }
 
-// Outcome reads what query, which returned no rows, has done.
-func (e *Engine) Outcome(query string, r driver.Result) document.Outcome {
-	var o document.Outcome
-	if r == nil {
-		return o
-	}
-	if n, err := r.RowsAffected(); err == nil {
-		o.RowsAffected, o.Counted = n, true
-	}
-	if id, err := r.LastInsertId(); err == nil {
-		o.LastInsertID = id
-	}
-	if e.Correct != nil {
-		o = e.Correct(query, o)
-	}
-	return o
+// Stopper is an engine that knows how its statements are stopped.
+type Stopper interface {
+	// Canceler is called before s is sent, and may use s.Driver to get ready. For
+	// a connection that it does not know, or none, it gives only the Location.
+	Canceler(ctx context.Context, s cursor.Statement) (cursor.Canceler, error)
+}
+
+// RowsStopper is an engine that can do something for a query that is already
+// running on a connection that is not wrapped, and that we could not reserve.
+type RowsStopper interface {
+	// RowsCanceler must not use conn, which database/sql may hand on as soon as
+	// rows end. Both are nil if they could not be reached.
+	RowsCanceler(conn driver.Conn, rows driver.Rows) cursor.Canceler
+}
+
+// TypeResolver is an engine whose databases define types of their own.
+type TypeResolver interface {
+	// ResolveTypes is called before s is sent, if the program has asked for types.
+	// It returns value rules that know the types of s's columns. s.Args may be
+	// missing, and a statement that will fail by itself is no error here.
+	ResolveTypes(ctx context.Context, s cursor.Statement) (cursor.Values, error)
+}
+
+// Recounter is an engine whose drivers report counts that can mislead.
+type Recounter interface {
+	// Recount returns what query has really done, given what the driver reports.
+	Recount(query string, reported document.Outcome) document.Outcome
+}
+
+// URLOpener is an engine that the command can reach by a URL.
+type URLOpener interface {
+	// DriverName returns the name that rowjson.Register was given.
+	DriverName() string
+	// DSN makes a data source name from a URL, and from what xo/dburl makes of it.
+	// Its errors hold no password.
+	DSN(u *url.URL, dsn string) (string, error)
+}
+
+// AccountChecker is an engine that has accounts.
+type AccountChecker interface {
+	// Superuser reports whether db's account may do anything on its server.
+	Superuser(ctx context.Context, db *sql.DB) (bool, error)
 }

@@ -4,77 +4,86 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"time"
 
 	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/guard"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
-// Tools is what an engine gives package tools.
-type Tools struct {
+// Tools is an engine that the agent tools can run on.
+type Tools interface {
+	Engine
 	// Dialect names the engine's SQL to a model.
-	Dialect string
-	// Aliases are other names that tools.Source.Engine may give.
-	Aliases []string
-	Policy  guard.Policy
-	Catalog catalog.Reader
-	// Begin starts a transaction on conn, which is from db. It takes conn over,
-	// and releases it if it fails.
-	Begin func(ctx context.Context, db *sql.DB, conn *sql.Conn, write bool) (Session, error)
+	Dialect() string
+	Policy() guard.Policy
+	Catalog() catalog.Reader
+	// Begin starts a transaction on o.SQLConn, or returns a session that will start
+	// one with its first statement. If it fails, the caller ends the session if it has
+	// been given one all the same, and otherwise closes the connection.
+	Begin(ctx context.Context, o SessionOptions) (Session, error)
 }
 
-// Session is one tool call's transaction, on a connection that is borrowed from
-// the application's pool.
+// SessionOptions say what one tool call needs of its transaction.
+type SessionOptions struct {
+	// SQLConn is borrowed from the application's pool. Conn is what lies under it.
+	SQLConn *sql.Conn
+	Conn    cursor.Conn
+	Write   bool
+	// Timeout is what is left of the call's time. The session sets the server's own
+	// limit from it, unless that is lower already, so that a killed process leaves
+	// nothing running.
+	Timeout time.Duration
+	// MaxRowBytes is [cursor.Plan.MaxRowBytes], for a session that can keep a larger
+	// row from being read or built at all.
+	MaxRowBytes int
+	// Role and Settings, if set, are the caller's. Only a [RoleSetter] is given them.
+	Role     string
+	Settings map[string]string
+	// Hidden, if set, is what no statement may read. Only a [Hider] is given it.
+	Hidden *catalog.Hidden
+}
+
+// RoleSetter is an engine whose sessions can run under a role and settings that
+// the caller's SQL cannot change.
+type RoleSetter interface {
+	// CheckRole returns an error unless a session could be given these.
+	CheckRole(role string, settings map[string]string) error
+}
+
+// Hider is an engine whose sessions themselves refuse to read what is hidden.
+type Hider interface {
+	// CheckHiding returns an error unless sessions on this driver can.
+	CheckHiding(d driver.Driver) error
+}
+
+// Session is one tool call's transaction. The caller watches each of its calls,
+// so a session need not stop statements itself.
 type Session interface {
-	// QueryContext and ExecContext have the server refuse a second statement,
-	// where it can be made to.
+	// QueryContext runs the tools' own queries.
 	catalog.Querier
-	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 	// Syntax returns the lexical rules that this connection's settings give.
 	Syntax() sqltext.Dialect
+	// Open and Exec run the caller's statement, and have the server refuse a second
+	// one where it can be made to. They and the cursor run within [sql.Conn.Raw], so
+	// they use s, and not the sql.Conn.
+	Open(ctx context.Context, s cursor.Statement, p *cursor.Plan) (cursor.Cursor, error)
+	Exec(ctx context.Context, s cursor.Statement) (driver.Result, error)
+	// Warnings returns what the server had to say about that statement, which has
+	// succeeded: the first few messages, and how many there were.
+	Warnings(ctx context.Context) (first []string, count int, err error)
 	Commit(ctx context.Context) error
-	// End rolls back what is not committed, stops what still runs on the server,
-	// and gives the connection back as it was, or not at all. If a write may have
-	// taken effect all the same, it returns a sentence that says so.
-	End(ctx context.Context, e Ending) (caveat string)
+	// End rolls back what is not committed, and undoes what the call has done to the
+	// connection. statement is the caller's, or nil if none was sent.
+	End(ctx context.Context, statement guard.Statement) SessionEnd
 }
 
-// Ending is what a session is told of its call.
-type Ending struct {
-	// Statement is the caller's SQL, if any was sent.
-	Statement guard.Statement
-	// Stopped says that a limit or the context cut the call short.
-	Stopped bool
-}
-
-// Release runs statements on conn and returns it to its pool. If one fails, or
-// keep is false, it closes the connection instead. It reports whether all ran.
-func Release(ctx context.Context, conn *sql.Conn, keep bool, statements ...string) (ok bool) {
-	ok = true
-	for _, statement := range statements {
-		if _, err := conn.ExecContext(ctx, statement); err != nil {
-			ok = false
-			break
-		}
-	}
-	if !ok || !keep {
-		_ = conn.Raw(func(any) error { return driver.ErrBadConn })
-	}
-	_ = conn.Close()
-	return ok
-}
-
-// WithDriver calls fn with conn's driver connection, which may still be wrapped.
-func WithDriver(conn *sql.Conn, fn func(driver.Conn) error) error {
-	return conn.Raw(func(c any) error { return fn(c.(driver.Conn)) })
-}
-
-// ReturnsRows reports whether sql may return rows, rather than a count of them.
-func (e *Engine) ReturnsRows(sql string) bool {
-	for tokens := range e.Syntax.Statements(sql) {
-		if guard.Statement(tokens).ReturnsRows() {
-			return true
-		}
-	}
-	return false
+// SessionEnd is what a session leaves behind.
+type SessionEnd struct {
+	// Reusable says that the connection is as it was. Otherwise it is closed.
+	Reusable bool
+	// Caveat is a sentence about a write that may have taken effect although it was
+	// not committed, or "".
+	Caveat string
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/engine"
 )
 
 // Inspect warns once if s cannot be reached, and once if its account is a
@@ -32,10 +33,11 @@ func (s *Source) Inspect(ctx context.Context, log *slog.Logger) {
 func (s *Source) superuser(ctx context.Context) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	if s.Engine.Superuser == nil {
+	checker, ok := s.Engine.(engine.AccountChecker)
+	if !ok {
 		return false, s.DB.PingContext(ctx)
 	}
-	return s.Engine.Superuser(ctx, s.DB)
+	return checker.Superuser(ctx, s.DB)
 }
 
 // awaitConnection pauses first, as the connection may be the failed check's own.

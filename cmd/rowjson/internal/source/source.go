@@ -72,12 +72,12 @@ func (a Address) connector(options []Option) (driver.Connector, error) {
 		return nil, err
 	}
 	target := engine.Target{URL: u, DSN: a.dsn, Open: func(dsn string) (driver.Connector, error) {
-		return connectorOf(a.Engine.Driver+"+json", dsn)
+		return connectorOf(a.Engine.(engine.URLOpener).DriverName()+"+json", dsn)
 	}}
 	for _, option := range options {
 		option(&target)
 	}
-	return engine.Connector(a.Engine.Name, target)
+	return engine.Connector(engine.Name(a.Engine), target)
 }
 
 // connectorOf goes through a pool, as database/sql has no other way to find a driver.

@@ -14,7 +14,7 @@ import (
 
 // Address is a checked database URL.
 type Address struct {
-	Engine *engine.Engine
+	Engine engine.Engine
 	raw    string
 	dsn    string
 	file   string // for messages; empty for a server
@@ -34,17 +34,15 @@ func ParseURL(raw string) (Address, error) {
 		return Address{}, err
 	}
 	a := Address{Engine: e, raw: raw, dsn: parsed.DSN, file: parsed.Opaque}
-	if e.DSN != nil {
-		a.dsn, err = e.DSN(u, parsed.DSN)
-	}
+	a.dsn, err = e.(engine.URLOpener).DSN(u, parsed.DSN)
 	return a, err
 }
 
-func engineOf(raw string) *engine.Engine {
+func engineOf(raw string) engine.Engine {
 	_, scheme, _, _ := splitScheme(raw)
 	aliases := dburl.Protocols(scheme)
 	for _, e := range engine.All() {
-		if slices.Contains(aliases, e.Name) {
+		if slices.Contains(aliases, engine.Name(e)) {
 			return e
 		}
 	}
@@ -78,7 +76,7 @@ func notAURL(raw string) error {
 func Schemes() []string {
 	var schemes []string
 	for _, e := range engine.All() {
-		schemes = append(schemes, e.Name+":")
+		schemes = append(schemes, engine.Name(e)+":")
 	}
 	slices.Sort(schemes)
 	return schemes
@@ -108,7 +106,7 @@ func ParseSpec(text string) (Spec, error) {
 	}
 	var err error
 	if s.Address, err = ParseURL(text); err == nil && s.Name == "" {
-		s.Name = s.Engine.Name
+		s.Name = engine.Name(s.Engine)
 	}
 	return s, err
 }

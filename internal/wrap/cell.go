@@ -1,17 +1,19 @@
-package rowjson
+package wrap
 
 import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
 	"reflect"
 
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/engine"
-	"github.com/rowjson/rowjson/internal/stream"
+	"github.com/rowjson/rowjson/internal/options"
 )
 
 // maxCell bounds the document that a +envelope connection holds in memory.
@@ -19,32 +21,46 @@ const maxCell = 64 << 20
 
 // queryIntoCell answers a query on a +envelope connection. err is the failure
 // of preparing s, if any.
-func queryIntoCell(ctx context.Context, s engine.Statement, err error) (driver.Rows, error) {
-	var cursor engine.Cursor
+func (c *conn) queryIntoCell(ctx context.Context, s cursor.Statement, err error) (driver.Rows, error) {
+	var doc document.Writer
+	// s is not marked InTransaction, since savepoints would change what a transaction may do.
+	copier := cursor.Copier{Doc: &doc, Plan: &cursor.Plan{Values: c.engine, MaxRowBytes: cursor.MaxRowBytes(maxCell)}}
 	if err == nil {
-		// Not Keep, whose savepoints would change what a transaction may do.
-		s.Limited = true
-		cursor, err = s.Open(ctx)
+		err = engine.Query(Plain(ctx), c.engine, nil, s, &copier)
 	}
 	if err != nil && !answerable(ctx, err) {
-		return nil, err
+		return nil, interruption(ctx, err, copier.Watch)
 	}
-	var doc document.Writer
-	doc.Hold(document.Options{Tool: queryTool, MaxBytes: maxCell})
+	doc.Hold(document.Options{Tool: options.QueryTool, MaxBytes: maxCell})
 	if err == nil {
-		err = stream.Copy(&doc, cursor)
+		err = copier.Copy()
 	}
 	if err != nil && ctx.Err() != nil {
-		return nil, err
+		return nil, interruption(ctx, err, copier.Watch)
 	}
 	failure := dberror.Failure(ctx, err)
 	if failure == nil {
 		failure = doc.Check(doc.Summary())
 	}
-	if failure != nil && failure.Code == envelope.ResultTooLarge {
-		doc.Discard()
+	if failure != nil {
+		failure.Summary = dberror.Sentences(failure.Summary, copier.Watch.Caveat())
+		if failure.Code == envelope.ResultTooLarge {
+			doc.Discard()
+		}
 	}
 	return &cell{text: doc.Text(doc.Summary(), failure)}, nil
+}
+
+// interruption returns the error of a query that gets no envelope. It is the
+// context's if that has ended, as on a bare driver.
+func interruption(ctx context.Context, err error, w *cursor.Watch) error {
+	if ctx.Err() == nil {
+		return err
+	}
+	if caveat := w.Caveat(); caveat != "" {
+		return fmt.Errorf("%w. %s", ctx.Err(), caveat)
+	}
+	return ctx.Err()
 }
 
 // answerable reports whether a failure to start a query can become an envelope.

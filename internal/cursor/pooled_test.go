@@ -2,7 +2,7 @@
 
 // The race detector makes sync.Pool drop buffers at random.
 
-package stream_test
+package cursor_test
 
 import (
 	"testing"

@@ -1,4 +1,4 @@
-package rowjson
+package wrap
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 	"github.com/rowjson/rowjson/internal/drivercall"
 )
 
-//go:generate go run ./internal/wrap/mirrorgen mirror_gen.go compose conn queryer execer pinger resetter validator
+//go:generate go run ./mirrorgen mirror_gen.go compose conn queryer execer pinger resetter validator
 
 // The bits are in the order of the parts above.
 const (
@@ -23,7 +23,7 @@ const (
 //
 //nolint:staticcheck // drivers still have the old interfaces
 func mirror(c *conn) driver.Conn {
-	bare := c.link.Bare
+	bare := c.bare
 	return compose(c, bit[driver.QueryerContext](bare, hasQueryer)|bit[driver.Queryer](bare, hasQueryer)|
 		bit[driver.ExecerContext](bare, hasExecer)|bit[driver.Execer](bare, hasExecer)|
 		bit[driver.Pinger](bare, hasPinger)|
@@ -47,7 +47,7 @@ type (
 )
 
 func (q queryer) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	return q.c.query(ctx, nil, query, args)
+	return q.c.route(ctx, nil, query, args).query(ctx)
 }
 
 func (q queryer) Query(query string, args []driver.Value) (driver.Rows, error) {
@@ -55,7 +55,7 @@ func (q queryer) Query(query string, args []driver.Value) (driver.Rows, error) {
 }
 
 func (e execer) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
-	return e.c.exec(ctx, nil, query, args)
+	return e.c.route(ctx, nil, query, args).exec(ctx)
 }
 
 func (e execer) Exec(query string, args []driver.Value) (driver.Result, error) {
@@ -63,15 +63,15 @@ func (e execer) Exec(query string, args []driver.Value) (driver.Result, error) {
 }
 
 func (p pinger) Ping(ctx context.Context) error {
-	err := p.c.link.Bare.(driver.Pinger).Ping(ctx)
+	err := p.c.bare.(driver.Pinger).Ping(ctx)
 	if err != nil {
-		recorderOf(ctx).Note(err)
+		requestOf(ctx).Recorder.Note(err)
 	}
 	return err
 }
 
 func (r resetter) ResetSession(ctx context.Context) error {
-	return r.c.link.Bare.(driver.SessionResetter).ResetSession(ctx)
+	return r.c.bare.(driver.SessionResetter).ResetSession(ctx)
 }
 
-func (v validator) IsValid() bool { return v.c.link.Bare.(driver.Validator).IsValid() }
+func (v validator) IsValid() bool { return v.c.bare.(driver.Validator).IsValid() }

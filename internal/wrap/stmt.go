@@ -1,6 +1,7 @@
-package rowjson
+package wrap
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"fmt"
@@ -12,7 +13,6 @@ type stmt struct {
 	conn  *conn
 	query string
 	bare  driver.Stmt
-	view  interceptedStmt // made by the first captured call
 	// On a +envelope connection a statement that fails to prepare has no bare,
 	// and holds its error back until it is known whether a query or an Exec wants it.
 	unprepared error
@@ -28,7 +28,6 @@ func (s *stmt) Close() error {
 	if s.bare == nil {
 		return nil
 	}
-	s.conn.spare = s
 	return s.bare.Close()
 }
 
@@ -46,14 +45,12 @@ func (s *stmt) ready(ctx context.Context, args []driver.NamedValue) error {
 	if !s.conn.oneCell {
 		return nil
 	}
-	if err := s.unprepared; err != nil {
-		s.unprepared = nil
-		return err
-	}
 	if s.bare == nil { // the cause may have passed since
-		bare, err := drivercall.Prepare(ctx, s.conn.link.Bare, s.query)
+		first := s.unprepared
+		s.unprepared = nil
+		bare, err := drivercall.Prepare(ctx, s.conn.bare, s.query)
 		if err != nil {
-			return err
+			return cmp.Or(first, err) // the first may have aborted a transaction, which is all that err then says
 		}
 		s.bare = bare
 	}
@@ -71,7 +68,7 @@ func (s *stmt) CheckNamedValue(v *driver.NamedValue) error {
 }
 
 func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
-	return s.conn.query(ctx, s, s.query, args)
+	return s.conn.route(ctx, s, s.query, args).query(ctx)
 }
 
 func (s *stmt) Query(args []driver.Value) (driver.Rows, error) {
@@ -79,7 +76,7 @@ func (s *stmt) Query(args []driver.Value) (driver.Rows, error) {
 }
 
 func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
-	return s.conn.exec(ctx, s, s.query, args)
+	return s.conn.route(ctx, s, s.query, args).exec(ctx)
 }
 
 func (s *stmt) Exec(args []driver.Value) (driver.Result, error) {

@@ -1,4 +1,4 @@
-package stream_test
+package cursor_test
 
 import (
 	"database/sql"

@@ -1,0 +1,62 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/rowjson/rowjson/internal/cursor"
+)
+
+// Transaction states, as the server reports them.
+const (
+	inTransaction     = 'T'
+	failedTransaction = 'E'
+)
+
+// Canceler stops a statement with a cancel request, which has a connection of its own.
+func (postgresEngine) Canceler(ctx context.Context, s cursor.Statement) (cursor.Canceler, error) {
+	conn := pgxConn(s.Driver)
+	if conn == nil || conn.IsClosed() {
+		return cursor.Canceler{Location: cursor.Server}, nil
+	}
+	c := &canceler{conn: conn.PgConn()}
+	idle := c.conn.TxStatus() != inTransaction
+	// A canceled statement aborts its transaction, unless a savepoint shields it.
+	// Other statements than these could clash with the savepoint.
+	c.shielded = s.InTransaction && !idle && syntax.Verb(s.SQL).Is("SELECT", "WITH", "VALUES", "TABLE")
+	if c.shielded {
+		if err := c.exec(ctx, "SAVEPOINT rowjson"); err != nil {
+			return cursor.Canceler{}, err
+		}
+	}
+	return cursor.Canceler{Location: cursor.Server, Send: c.send, KeepsTransaction: idle || c.shielded, Finish: c.finish}, nil
+}
+
+type canceler struct {
+	conn     *pgconn.PgConn
+	shielded bool
+}
+
+// send also asks ctx, because pgx returns nil when its wait for the server times out.
+func (c *canceler) send(ctx context.Context) error {
+	return cmp.Or(c.conn.CancelRequest(ctx), ctx.Err())
+}
+
+// finish drops the savepoint. After the statement's own failure it stays, and the
+// transaction is left aborted, as it would be without rowjson.
+func (c *canceler) finish(ctx context.Context, ending cursor.Ending) error {
+	switch {
+	case ending == cursor.Unsettled:
+		_ = c.conn.Close(ctx) // the pool then drops it
+	case !c.shielded || c.conn.IsClosed():
+	case c.conn.TxStatus() == inTransaction:
+		return c.exec(ctx, "RELEASE SAVEPOINT rowjson")
+	case c.conn.TxStatus() == failedTransaction && ending != cursor.Undisturbed:
+		return c.exec(ctx, "ROLLBACK TO SAVEPOINT rowjson; RELEASE SAVEPOINT rowjson")
+	}
+	return nil
+}
+
+func (c *canceler) exec(ctx context.Context, sql string) error { return c.conn.Exec(ctx, sql).Close() }

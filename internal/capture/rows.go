@@ -1,0 +1,77 @@
+package capture
+
+import (
+	"database/sql/driver"
+	"io"
+
+	"github.com/rowjson/rowjson/encode"
+	"github.com/rowjson/rowjson/internal/document"
+	"github.com/rowjson/rowjson/internal/drivercall"
+)
+
+// Rows records each row as the application reads it, and never reads ahead.
+type Rows struct {
+	drivercall.Rows
+	entry      *Entry
+	columns    int
+	unrecorded bool
+}
+
+// Record returns rows that record into e, and close it.
+func (e *Entry) Record(bare driver.Rows) driver.Rows {
+	r := &Rows{Rows: drivercall.Rows{Rows: bare}, entry: e}
+	r.begin()
+	return withColumnScanner(r)
+}
+
+func (r *Rows) bare() driver.Rows { return r.Rows.Rows }
+
+// Unrecorded returns the driver's rows to a reader that is about to stop the
+// query. What it skips, and the error that stopping causes, are not recorded.
+func (r *Rows) Unrecorded() driver.Rows {
+	r.unrecorded = true
+	return r.bare()
+}
+
+func (r *Rows) begin() {
+	r.columns = len(r.Columns())
+	r.entry.begin(r.bare())
+}
+
+// Next implements [driver.Rows].
+func (r *Rows) Next(dest []driver.Value) error {
+	if err := r.Rows.Next(dest); err != nil {
+		r.entry.end(err)
+		return err
+	}
+	if len(dest) != r.columns { // the driver learnt its columns only now
+		r.begin()
+	}
+	r.entry.row(func(dst []byte, keys document.Keys, encoders []encode.Func) ([]byte, error) {
+		return keys.AppendValues(dst, encoders, dest), nil
+	})
+	return nil
+}
+
+// NextResultSet implements [driver.RowsNextResultSet].
+func (r *Rows) NextResultSet() error {
+	err := r.Rows.NextResultSet()
+	switch {
+	case r.unrecorded, err == io.EOF: //nolint:errorlint // as database/sql compares it
+	case err == nil:
+		r.begin()
+	default:
+		r.entry.end(err)
+	}
+	return err
+}
+
+// Close implements [driver.Rows].
+func (r *Rows) Close() error {
+	err := r.Rows.Close()
+	if err != nil && !r.unrecorded {
+		r.entry.end(err)
+	}
+	r.entry.Close()
+	return err
+}

@@ -1,0 +1,60 @@
+//go:build go1.27
+
+package capture
+
+import (
+	"database/sql/driver"
+
+	"github.com/rowjson/rowjson/encode"
+	"github.com/rowjson/rowjson/internal/document"
+)
+
+// withColumnScanner keeps driver.RowsColumnScanner. Without it, pgx could not
+// scan into []int64 and the like under Capture.
+func withColumnScanner(r *Rows) driver.Rows {
+	if scanner, ok := r.bare().(driver.RowsColumnScanner); ok {
+		return &scanningRows{Rows: r, scanner: scanner}
+	}
+	return r
+}
+
+type scanningRows struct {
+	*Rows
+	scanner driver.RowsColumnScanner
+	cell    cellScanner
+}
+
+func (r *scanningRows) ScanColumn(ctx driver.ScanContext, index int, dest any) error {
+	return r.scanner.ScanColumn(ctx, index, dest)
+}
+
+func (r *scanningRows) NextRow() error {
+	if err := r.scanner.NextRow(); err != nil {
+		r.entry.end(err)
+		return err
+	}
+	r.entry.row(r.appendCells)
+	return nil
+}
+
+func (r *scanningRows) appendCells(dst []byte, keys document.Keys, encoders []encode.Func) ([]byte, error) {
+	for i, encoder := range encoders {
+		r.cell = cellScanner{keys.Cell(dst, i), encoder}
+		if err := r.scanner.ScanColumn(driver.ScanContext{}, i, &r.cell); err != nil {
+			return nil, err
+		}
+		dst = r.cell.buf
+	}
+	return dst, nil
+}
+
+// cellScanner encodes a value while the driver's buffer still holds it.
+type cellScanner struct {
+	buf    []byte
+	encode encode.Func
+}
+
+func (c *cellScanner) Scan(v any) error {
+	c.buf = c.encode(c.buf, v)
+	return nil
+}

@@ -1,0 +1,148 @@
+package cursor
+
+import (
+	"cmp"
+	"errors"
+	"io"
+
+	"github.com/rowjson/rowjson/internal/document"
+)
+
+// Copier adds the result sets of a cursor to a document. It is the only loop
+// that does, whichever way the query came in.
+type Copier struct {
+	Doc    *document.Writer
+	Plan   *Plan
+	Cursor Cursor
+	Watch  *Watch
+	// RollsBack says that the caller undoes a write whose rows do not fit, so there
+	// is no need to let it finish.
+	RollsBack bool
+
+	keys     document.Keys
+	inResult bool
+	answer   error // io.EOF or the statement's failure, once its server has given it
+	refusal  error // why the document takes no more rows
+	err      error // the result of Close
+}
+
+// Copy adds all of the rows, and closes the cursor.
+func (c *Copier) Copy() (err error) {
+	defer func() { // also when the writer panics
+		_ = c.Close() // Err has it
+		err = c.Err(err)
+	}()
+	for c.Fill() == nil {
+		if err := c.Flush(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Fill adds rows until it is time to Flush. It returns io.EOF once there are no
+// more to add, for whatever reason.
+//
+//nolint:errorlint // io.EOF ends rows only when it is not wrapped, as in database/sql
+func (c *Copier) Fill() error {
+	doc := c.Doc
+	for c.answer == nil && c.refusal == nil {
+		if c.refusal = doc.CheckSize(); c.refusal != nil {
+			break
+		}
+		if doc.Full() {
+			return nil
+		}
+		if !c.inResult {
+			c.keys, c.inResult = doc.Begin(c.Plan.Header(c.Cursor.Columns(c.Plan))), true
+		}
+		switch err := c.addRows(); err {
+		case nil:
+		case io.EOF:
+			c.endResult()
+			c.answer = c.Cursor.NextResultSet()
+		default:
+			c.fail(err)
+		}
+	}
+	return io.EOF
+}
+
+// addRows is the hot loop. It returns the cursor's errors, and notes the document's.
+func (c *Copier) addRows() error {
+	doc, cursor, plan := c.Doc, c.Cursor, c.Plan
+	for !doc.Full() {
+		row, err := cursor.AppendRow(doc.StartRow(), c.keys)
+		if plan.err != nil && err == nil {
+			c.refusal = plan.err
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if c.refusal = doc.AddRow(row); c.refusal != nil {
+			return nil
+		}
+	}
+	return nil
+}
+
+func (c *Copier) endResult() {
+	c.inResult, c.refusal = false, c.Plan.err
+	if !c.Doc.IsStatement() {
+		c.Doc.End(nil)
+		return
+	}
+	var outcome document.Outcome
+	if counter, ok := c.Cursor.(Counter); ok {
+		outcome = counter.Outcome()
+	}
+	c.Doc.EndStatement(outcome)
+}
+
+func (c *Copier) fail(err error) {
+	if large, ok := errors.AsType[*RowTooLargeError](err); ok {
+		c.refusal = c.Doc.TooManyBytes(large.Widest)
+		return
+	}
+	c.answer = err
+}
+
+// Flush writes what Fill has gathered. It fails if the writer does, or if the
+// call's context has ended meanwhile.
+func (c *Copier) Flush() error {
+	if err := c.Doc.Flush(); err != nil {
+		return err
+	}
+	return c.Watch.caller.Err()
+}
+
+// Close ends the statement. It may run on another goroutine during Flush, so it
+// leaves the document alone.
+func (c *Copier) Close() error {
+	switch {
+	case c.answer != nil:
+	case c.refusal != nil:
+		c.Watch.Abandon(!c.RollsBack)
+	default: // the writer has failed, or the context has ended
+		c.Watch.Abandon(false)
+	}
+	c.err = c.Watch.Close(c.Cursor, c.answer)
+	return c.err
+}
+
+// Err returns the copy's verdict after Close. interruption is what ended the
+// caller's loop of Fill and Flush, if anything did.
+//
+//nolint:errorlint // as in Fill
+func (c *Copier) Err(interruption error) error {
+	switch {
+	case c.refusal != nil && c.Watch.failedByItself():
+		return c.err // a write that was left to finish has failed, which matters more
+	case c.refusal != nil:
+		return c.refusal
+	case c.answer == io.EOF:
+		return c.err
+	}
+	return cmp.Or(c.answer, interruption, c.err)
+}

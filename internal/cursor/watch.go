@@ -1,0 +1,238 @@
+package cursor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/rowjson/rowjson/internal/sqltext"
+)
+
+const (
+	// drainTime is how long left-over rows are read before a cancel is sent. Most
+	// results have all but arrived, and reading them is cheaper than stopping them.
+	drainTime = 5 * time.Millisecond
+	// A cancel can overtake its statement, so it is repeated at growing intervals.
+	firstRepeat, slowestRepeat = 20 * time.Millisecond, 250 * time.Millisecond
+	// answerTime is how long a statement has to answer a cancel before we hang up.
+	answerTime = 3 * time.Second
+	// finishTime is how long after the caller's context ends all of a Watch's work is done.
+	finishTime = 4 * time.Second
+)
+
+// Watch is the one way in which a statement is stopped.
+//
+// A driver that sees its context end hangs up, and the statement may then run on
+// and commit. So the driver gets a context of its own. When the caller's ends, or
+// the rows are abandoned, the Watch keeps the connection and repeats the engine's
+// cancel until the statement answers. Only if it does not is the driver told to
+// hang up, and then [Watch.Caveat] says that the stop is unconfirmed.
+type Watch struct {
+	caller context.Context
+	driver context.Context
+	hangUp context.CancelFunc
+
+	sql           string
+	syntax        sqltext.Dialect
+	inTransaction bool
+
+	mu        sync.Mutex
+	canceler  Canceler
+	unwatch   func() bool // nil if the caller's context is not watched
+	endedAt   time.Time   // when the caller's context ended
+	abandoned bool
+	mustEnd   bool // the rows were abandoned, but a write is left to finish
+	giveUp    *time.Timer
+	repeater  *repeater // nil until the statement is to be canceled
+	finished  bool
+	outcome   outcome
+}
+
+// Start watches s, which is about to run for a caller with this context.
+func Start(ctx context.Context, s Statement, c Canceler) *Watch {
+	w := &Watch{caller: ctx, sql: s.SQL, syntax: s.Syntax, inTransaction: s.InTransaction}
+	switch {
+	case c.Send == nil:
+		w.driver, w.hangUp = context.WithCancel(ctx)
+	case c.Location == InProcess: // there is no link that could die
+		w.driver, w.hangUp = context.WithoutCancel(ctx), func() {}
+	default:
+		w.driver, w.hangUp = context.WithCancel(context.WithoutCancel(ctx))
+	}
+	w.Adopt(s.Syntax, c)
+	return w
+}
+
+// Adopt gives w the engine of a statement that was started without knowing it.
+func (w *Watch) Adopt(syntax sqltext.Dialect, c Canceler) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.syntax, w.canceler = syntax, c
+	if c.Send != nil && w.caller.Done() != nil {
+		w.unwatch = context.AfterFunc(w.caller, w.callerEnded)
+	}
+}
+
+// Context returns the context to run the statement under.
+func (w *Watch) Context() context.Context { return w.driver }
+
+func (w *Watch) callerEnded() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.endedAt = time.Now()
+	w.cancel(0)
+	w.limitWait()
+}
+
+// Abandon says that the remaining rows are not wanted. If gently is set, the
+// caller's work must survive: a write is left to finish, and so is a query whose
+// cancel would end a transaction.
+func (w *Watch) Abandon(gently bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.abandoned = true
+	switch {
+	case gently && effectOf(w.syntax, w.sql).writes:
+		w.mustEnd = true
+	case gently && w.inTransaction && !w.canceler.KeepsTransaction:
+	case gently && w.inTransaction:
+		w.cancel(drainTime) // hanging up would end the transaction too
+	case w.canceler.Location == Server:
+		w.cancel(drainTime)
+		w.limitWait()
+	case w.canceler.Location == Unknown:
+		w.hangUp()
+	}
+}
+
+// cancel starts to cancel the statement after delay, unless that has begun.
+func (w *Watch) cancel(delay time.Duration) {
+	if w.finished || w.repeater != nil {
+		return
+	}
+	c := w.canceler
+	if c.Send == nil {
+		c.Send = func(context.Context) error {
+			w.hangUp()
+			return nil
+		}
+	}
+	w.repeater = repeat(w.driver, c, delay)
+}
+
+func (w *Watch) limitWait() {
+	if !w.finished && w.giveUp == nil {
+		w.giveUp = time.AfterFunc(answerTime, w.hangUp)
+	}
+}
+
+// Close ends a query and finishes w. answer is the io.EOF that followed the last
+// result set, the query's failure, or nil if neither has been read.
+//
+//nolint:errorlint // io.EOF ends rows only when it is not wrapped, as in database/sql
+func (w *Watch) Close(rows Rows, answer error) error {
+	if answer == nil {
+		answer = w.drain(rows)
+	}
+	closeErr := rows.Close()
+	if answer == io.EOF {
+		answer = nil
+	}
+	return w.Finish(cmp.Or(answer, closeErr))
+}
+
+// ErrUnread stands for the answer of a query that was closed before its end.
+var ErrUnread = errors.New("the rows were closed before their end")
+
+// drain reads up to the statement's answer, if that is how to know that it is over.
+//
+//nolint:errorlint // as in Close
+func (w *Watch) drain(rows Rows) error {
+	w.mu.Lock()
+	needed := w.mustEnd || w.canceler.Location == Server && (w.abandoned || w.caller.Err() != nil)
+	w.mu.Unlock()
+	if !needed {
+		return ErrUnread
+	}
+	for {
+		err := cmp.Or(w.driver.Err(), rows.SkipRow())
+		if err == io.EOF {
+			err = rows.NextResultSet()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// Finish takes the statement's result, and waits until no cancel is under way. It
+// returns the error to report. That is the context's if a statement succeeded
+// after its cancel was sent, since a server may then cut a function short and
+// carry on, as MySQL does with SLEEP. Only the first call counts.
+func (w *Watch) Finish(err error) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.finished {
+		return w.outcome.err
+	}
+	w.finished = true
+	if w.unwatch != nil {
+		w.unwatch()
+	}
+	defer w.hangUp()
+	o := outcome{answer: err, err: err, hungUp: w.driver.Err() != nil}
+	if w.repeater != nil {
+		o.canceled, o.undelivered = w.repeater.wait()
+	}
+	if w.giveUp != nil {
+		w.giveUp.Stop()
+	}
+	if err == nil && o.canceled {
+		o.err = w.caller.Err()
+	}
+	w.outcome = o
+	if finish := w.canceler.Finish; finish != nil {
+		ctx, cancel := w.finishContext()
+		defer cancel()
+		w.outcome.err = cmp.Or(o.err, finish(ctx, w.ending()))
+	}
+	return w.outcome.err
+}
+
+func (w *Watch) finishContext() (context.Context, context.CancelFunc) {
+	if w.endedAt.IsZero() {
+		return Outlast(w.caller, finishTime)
+	}
+	return context.WithDeadline(context.WithoutCancel(w.caller), w.endedAt.Add(finishTime))
+}
+
+func (w *Watch) ending() Ending {
+	switch o := w.outcome; {
+	case o.undelivered || o.hungUp:
+		return Unsettled
+	case o.canceled:
+		return Canceled
+	case w.abandoned && !w.mustEnd:
+		return Abandoned
+	}
+	return Undisturbed
+}
+
+// Outlast returns a context for cleaning up, which ends d after ctx does.
+func Outlast(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	if ctx.Done() == nil {
+		return ctx, func() {}
+	}
+	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	unwatch := context.AfterFunc(ctx, func() {
+		timer := time.AfterFunc(d, cancel)
+		context.AfterFunc(later, func() { timer.Stop() })
+	})
+	return later, func() {
+		unwatch()
+		cancel()
+	}
+}

@@ -1,0 +1,91 @@
+// Package options holds a Streamer's options once they are checked, and applies
+// them in the same way to every kind of call.
+package options
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/rowjson/rowjson/encode"
+	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/cursor"
+	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/document"
+	"github.com/rowjson/rowjson/internal/engine"
+)
+
+// The default values of an envelope's "tool".
+const (
+	QueryTool = "run_query"
+	ExecTool  = "execute_sql"
+)
+
+// Options are rowjson.Options. The zero value is the defaults.
+type Options struct {
+	Document document.Options
+	Types    bool
+	Engine   engine.Engine // nil unless the program has named one
+	Rules    *Rules
+}
+
+// Rules are rowjson.Rules.
+type Rules struct {
+	Encoder func(cursor.Column) (encode.Func, envelope.Type)
+	Failure func(error) *envelope.Error
+}
+
+// DocumentFor returns the options of a document whose "tool" is defaultTool,
+// unless the program has chosen another.
+func (o *Options) DocumentFor(defaultTool string) document.Options {
+	d := o.Document
+	d.Tool = cmp.Or(d.Tool, defaultTool)
+	return d
+}
+
+// EngineFor returns the engine to use for a driver whose engine was detected as this one.
+func (o *Options) EngineFor(detected engine.Engine) engine.Engine {
+	if detected == engine.Standard && o.Engine != nil {
+		return o.Engine
+	}
+	return detected
+}
+
+// Plan returns a plan for one statement's columns. The caller sets its Values.
+func (o *Options) Plan() cursor.Plan {
+	p := cursor.Plan{Types: o.Types, MaxRowBytes: cursor.MaxRowBytes(o.Document.MaxBytes)}
+	if o.Rules != nil {
+		p.Override = o.Rules.Encoder
+	}
+	return p
+}
+
+// Failure returns what a document reports for the error of a database call under
+// ctx. It returns nil for nil.
+func (o *Options) Failure(ctx context.Context, err error) *envelope.Error {
+	return o.Overrule(err, dberror.Failure(ctx, err))
+}
+
+// Overrule returns what the program's rules make of err, or else usual.
+func (o *Options) Overrule(err error, usual *envelope.Error) (failure *envelope.Error) {
+	if err == nil || o.Rules == nil || o.Rules.Failure == nil {
+		return usual
+	}
+	if _, decided := errors.AsType[*envelope.Error](err); decided {
+		return usual
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			failure = dberror.New(envelope.InternalError, fmt.Sprintf("Rules.Failure panicked: %v", cause), err)
+		}
+	}()
+	own := o.Rules.Failure(err)
+	if own == nil {
+		return usual
+	}
+	// The program may return the same Error each time, so it is copied.
+	failure = dberror.New(cmp.Or(own.Code, usual.Code), cmp.Or(own.Summary, usual.Summary), errors.Join(own, err))
+	failure.SQLState, failure.Constraint = cmp.Or(own.SQLState, usual.SQLState), cmp.Or(own.Constraint, usual.Constraint)
+	return failure
+}

@@ -1,0 +1,95 @@
+package wrap
+
+import (
+	"context"
+	"database/sql/driver"
+	"io"
+
+	"github.com/rowjson/rowjson/internal/capture"
+	"github.com/rowjson/rowjson/internal/cursor"
+	"github.com/rowjson/rowjson/internal/engine"
+)
+
+// Driver wraps bare. With oneCell, it answers each query with an envelope in one cell.
+func Driver(bare driver.Driver, oneCell bool) driver.Driver { return &wrappedDriver{bare, oneCell} }
+
+// Connector wraps bare.
+func Connector(bare driver.Connector) driver.Connector {
+	return &connector{bare, &wrappedDriver{bare: bare.Driver()}}
+}
+
+type wrappedDriver struct {
+	bare    driver.Driver
+	oneCell bool
+}
+
+var (
+	_ driver.DriverContext = (*wrappedDriver)(nil)
+	_ io.Closer            = (*connector)(nil)
+)
+
+func (d *wrappedDriver) Open(name string) (driver.Conn, error) {
+	c := &connector{dsnConnector{d.bare, name}, d}
+	return c.Connect(context.Background())
+}
+
+func (d *wrappedDriver) OpenConnector(name string) (driver.Connector, error) {
+	opener, ok := d.bare.(driver.DriverContext)
+	if !ok {
+		return &connector{dsnConnector{d.bare, name}, d}, nil
+	}
+	bare, err := opener.OpenConnector(name)
+	if err != nil {
+		return nil, err
+	}
+	return &connector{bare, d}, nil
+}
+
+type connector struct {
+	bare   driver.Connector
+	driver *wrappedDriver
+}
+
+func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
+	bare, err := c.bare.Connect(ctx)
+	if err != nil {
+		requestOf(ctx).Recorder.Note(err)
+		capture.NoteConnect(err)
+		return nil, err
+	}
+	innermost, _ := beneath(bare)
+	return mirror(&conn{
+		bare:    bare,
+		link:    cursor.Conn{Top: bare, Driver: innermost, Dial: c.dial},
+		engine:  engine.Of(bare),
+		oneCell: c.driver.oneCell,
+	}), nil
+}
+
+// dial opens a connection outside the application's pool, so that a cancel never waits for it.
+func (c *connector) dial(ctx context.Context) (driver.Conn, func(), error) {
+	bare, err := c.bare.Connect(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	innermost, _ := beneath(bare)
+	return innermost, func() { _ = bare.Close() }, nil
+}
+
+func (c *connector) Driver() driver.Driver { return c.driver }
+
+func (c *connector) Close() error {
+	if closer, ok := c.bare.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}
+
+// dsnConnector stands in for a driver that has no connector of its own.
+type dsnConnector struct {
+	driver driver.Driver
+	name   string
+}
+
+func (c dsnConnector) Connect(context.Context) (driver.Conn, error) { return c.driver.Open(c.name) }
+func (c dsnConnector) Driver() driver.Driver                        { return c.driver }

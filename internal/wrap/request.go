@@ -1,0 +1,59 @@
+// Package wrap stands between database/sql and a driver.
+//
+// A call's context holds at most one [Request], which says all that is asked of the
+// driver. route.go reads it and picks the route. Without one, a statement goes
+// straight to the driver.
+package wrap
+
+import (
+	"context"
+
+	"github.com/rowjson/rowjson/internal/capture"
+)
+
+// Request is what a context asks of the statements that run under it. It is that
+// context itself, and is not changed once it is in use.
+type Request struct {
+	context.Context
+	// Recorder, if set, is the capture that records them, through Intercept.
+	Recorder  *capture.Recorder
+	Intercept Interceptor
+	// Name labels their results in that capture.
+	Name string
+
+	call *Call // the Query or Exec that they belong to
+	// plain asks for the driver's own rows, also of a +envelope connection.
+	plain bool
+}
+
+type requestKey struct{}
+
+// Value implements [context.Context].
+func (r *Request) Value(key any) any {
+	if key == (requestKey{}) {
+		return r
+	}
+	return r.Context.Value(key)
+}
+
+// noRequest is what a context without a request asks.
+var noRequest Request
+
+func requestOf(ctx context.Context) *Request {
+	if r, ok := ctx.Value(requestKey{}).(*Request); ok {
+		return r
+	}
+	return &noRequest
+}
+
+// NewRequest returns a context that asks what ctx does, for the caller to amend.
+func NewRequest(ctx context.Context) *Request {
+	r := *requestOf(ctx)
+	r.Context = ctx
+	return &r
+}
+
+// Plain returns a context under which every connection behaves as its bare driver
+// does. The connection that serves a request passes one down, so that a second
+// wrapper beneath it does not serve the request again.
+func Plain(ctx context.Context) context.Context { return &Request{Context: ctx, plain: true} }

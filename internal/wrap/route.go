@@ -1,0 +1,117 @@
+package wrap
+
+import (
+	"context"
+	"database/sql/driver"
+
+	"github.com/rowjson/rowjson/internal/cursor"
+	"github.com/rowjson/rowjson/internal/engine"
+)
+
+// route is the way that one statement takes to the driver.
+type route struct {
+	conn *conn
+	stmt *stmt // nil if the SQL goes straight to the connection
+	sql  string
+	args []driver.NamedValue
+
+	request  *Request
+	call     *Call // set if the statement is to be watched for a Query or an Exec
+	captured bool  // it goes through a capture's interceptor
+	oneCell  bool  // its answer is an envelope in one cell
+}
+
+// route is the one place that decides how a statement runs. That is decided when it
+// runs, so one that was prepared earlier can be captured.
+func (c *conn) route(ctx context.Context, s *stmt, sql string, args []driver.NamedValue) route {
+	request := requestOf(ctx)
+	r := route{conn: c, stmt: s, sql: sql, args: args, request: request, captured: request.Recorder.Active()}
+	if request.call != nil && request.call.sending.Load() {
+		r.call = request.call
+	}
+	r.oneCell = c.oneCell && request.call == nil && !request.plain
+	return r
+}
+
+// query runs a statement that returns rows.
+func (r route) query(ctx context.Context) (driver.Rows, error) {
+	s, err := r.statement(ctx)
+	switch {
+	case r.oneCell && r.captured:
+		return r.recordQuery(ctx, s, func(ctx context.Context) (driver.Rows, error) { return r.conn.queryIntoCell(ctx, s, err) })
+	case r.oneCell:
+		return r.conn.queryIntoCell(ctx, s, err)
+	case err != nil:
+		r.request.Recorder.Note(err)
+		return nil, err
+	case r.call != nil:
+		return r.call.query(ctx, r, s)
+	case r.captured:
+		return r.recordQuery(ctx, s, func(ctx context.Context) (driver.Rows, error) { return s.Query(uncaptured(ctx)) })
+	}
+	return s.Query(ctx)
+}
+
+// exec runs a statement that returns no rows.
+func (r route) exec(ctx context.Context) (driver.Result, error) {
+	s, err := r.statement(ctx)
+	switch {
+	case err != nil:
+		r.request.Recorder.Note(err)
+		return nil, err
+	case r.call != nil && r.captured:
+		return r.recordExec(ctx, func(ctx context.Context) (driver.Result, error) { return r.call.exec(ctx, r.conn.engine, s) })
+	case r.call != nil:
+		return r.call.exec(ctx, r.conn.engine, s)
+	case r.captured:
+		return r.recordExec(ctx, func(ctx context.Context) (driver.Result, error) { return s.Exec(uncaptured(ctx)) })
+	}
+	return s.Exec(ctx)
+}
+
+func (r route) statement(ctx context.Context) (_ cursor.Statement, err error) {
+	s := cursor.Statement{Conn: r.conn.link, SQL: r.sql, Args: r.args}
+	if r.stmt != nil {
+		err = r.stmt.ready(ctx, r.args)
+		s.Stmt = r.stmt.bare
+	}
+	return s, err
+}
+
+// uncaptured keeps a second wrapper beneath this one from recording a statement again.
+func uncaptured(ctx context.Context) context.Context { return &Request{Context: ctx} }
+
+// query serves a statement that reaches a wrapped connection during c.
+func (c *Call) query(ctx context.Context, r route, s cursor.Statement) (driver.Rows, error) {
+	e := c.options.EngineFor(r.conn.engine)
+	s.InTransaction = c.inTransaction
+	// Other statements than the call's own can come under its context, from hooks
+	// and middleware, and middleware may have changed the text of that one. Whoever
+	// sent those expects real rows.
+	own := s.SQL == c.sql && c.copier.Cursor == nil
+	if own && !r.captured {
+		if err := c.open(Plain(ctx), e, s); err != nil {
+			return nil, err
+		}
+		return (*standIn)(c), nil
+	}
+	values, err := engine.Types(Plain(ctx), e, s, c.plan.Types)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := openWatched(ctx, e, r, s)
+	c.plan.Values, c.copier.Watch = values, rows.copier.Watch
+	if err != nil {
+		return nil, err
+	}
+	return rows, nil
+}
+
+// exec is query for a statement that returns no rows.
+func (c *Call) exec(ctx context.Context, detected engine.Engine, s cursor.Statement) (_ driver.Result, err error) {
+	c.engine = c.options.EngineFor(detected)
+	if c.copier.Watch, err = engine.Watch(Plain(ctx), c.engine, s); err != nil {
+		return nil, err
+	}
+	return engine.Exec(c.copier.Watch, s.Exec)
+}
