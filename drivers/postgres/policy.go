@@ -7,6 +7,16 @@ import (
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
+var vocabulary = sqltext.NewVocabulary(map[sqltext.Class]string{
+	sqltext.SchemaVerb:    "REFRESH REINDEX CLUSTER REASSIGN SECURITY IMPORT NOTIFY",
+	sqltext.SessionVerb:   "ABORT RESET DISCARD LOCK FETCH MOVE CLOSE LISTEN UNLISTEN",
+	sqltext.ServerVerb:    "COPY LOAD",
+	sqltext.CodeVerb:      "DO",
+	sqltext.OtherVerb:     "ANALYSE VACUUM CHECKPOINT",
+	sqltext.ExplainOption: "ANALYSE VERBOSE",
+	sqltext.SessionObject: "pg_temp pg_settings",
+})
+
 var policy = guard.Policy{
 	FieldCalls: true,
 	Writing: strings.Fields(`

@@ -8,6 +8,14 @@ import (
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
+var vocabulary = sqltext.NewVocabulary(map[sqltext.Class]string{
+	sqltext.RowVerb:       "REPLACE",
+	sqltext.SchemaVerb:    "REINDEX",
+	sqltext.ServerVerb:    "ATTACH DETACH",
+	sqltext.OtherVerb:     "PRAGMA VACUUM",
+	sqltext.ExplainOption: "QUERY PLAN",
+})
+
 var policy = guard.Policy{
 	Unsafe: []guard.Unsafe{
 		{Because: guard.UsesFiles, Functions: strings.Fields("load_extension readfile writefile fsdir zipfile")},

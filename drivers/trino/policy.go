@@ -8,6 +8,12 @@ import (
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
+var vocabulary = sqltext.NewVocabulary(map[sqltext.Class]string{
+	sqltext.SchemaVerb:    "DENY REFRESH",
+	sqltext.SessionVerb:   "RESET USE",
+	sqltext.ExplainOption: "VERBOSE",
+})
+
 var policy = guard.Policy{Refuse: refuse}
 
 var (

@@ -71,7 +71,7 @@ func Parse(d sqltext.Dialect, sql string) (Statement, error) {
 	if last := s[len(s)-1]; last.Kind == sqltext.Unclosed {
 		return nil, fail(envelope.SyntaxError, "a quote or comment is never closed (position %d)", position(sql, last))
 	}
-	if verb := s.Verb(); verb.Kind != sqltext.Executable && !verb.Is(verbs...) {
+	if verb := s.Verb(); verb.Kind != sqltext.Executable && !isVerb(verb) {
 		return nil, fail(envelope.SyntaxError, "syntax error at or near %.40q (position %d): no statement begins so", verb.Text, position(sql, verb))
 	}
 	return s, nil
@@ -127,7 +127,7 @@ func (p Policy) refusal(s Statement) *envelope.Error {
 	if !s.describesTable() {
 		verb = s.Explained().Verb()
 	}
-	if verb.Is(serverVerbs...) {
+	if verb.In(sqltext.ServerVerb) {
 		return denied(upper(verb), "acts on the server or its files")
 	}
 	for _, c := range s.calls(p.FieldCalls) {
@@ -145,7 +145,7 @@ func (p Policy) refusal(s Statement) *envelope.Error {
 			return fail(envelope.PermissionDenied, "%s is not allowed, even where writes are.", what)
 		}
 	}
-	if verb.Is(sessionVerbs...) {
+	if isSessionVerb(verb) {
 		return fail(envelope.InvalidArgument, "%s is not allowed: each call is a transaction of its own, on a shared connection.", upper(verb))
 	}
 	return nil
@@ -154,11 +154,11 @@ func (p Policy) refusal(s Statement) *envelope.Error {
 // write names the first thing in s that does more than read, or returns "".
 func (p Policy) write(s Statement) string {
 	inner := s.Explained()
-	if verb := inner.Verb(); !verb.Is(queryVerbs...) && !verb.Is("SHOW") && (p.Reads == nil || !p.Reads(inner)) && !s.describesTable() {
+	if verb := inner.Verb(); !isQueryVerb(verb) && !verb.Is("SHOW") && (p.Reads == nil || !p.Reads(inner)) && !s.describesTable() {
 		return upper(verb)
 	}
 	for table := range sqltext.CommonTables(s) {
-		if table.Verb.Is(rowVerbs...) {
+		if isRowVerb(table.Verb) {
 			return upper(table.Verb)
 		}
 	}
@@ -166,7 +166,7 @@ func (p Policy) write(s Statement) string {
 		switch {
 		case t.Is("INTO") && !s.isName(i):
 			return "INTO"
-		case t.Is(rowVerbs...) && s.At(i-1).Is("(") && s.At(i-2).Is("AS", "MATERIALIZED"): // in a clause that could not be read
+		case isRowVerb(t) && s.At(i-1).Is("(") && s.At(i-2).Is("AS", "MATERIALIZED"): // in a clause that could not be read
 			return upper(t)
 		}
 	}
@@ -182,18 +182,18 @@ func (p Policy) write(s Statement) string {
 // Explained returns the statement that s explains, or else s. What is explained
 // must be a read too, since some forms of EXPLAIN run it.
 func (s Statement) Explained() Statement {
-	if !s.At(0).Is(explainVerbs...) {
+	if !isExplainVerb(s.At(0)) {
 		return s
 	}
 	i := 1
-	if s.At(i).Is("(") && !s[i:].Verb().Is(queryVerbs...) && !s[i:].Verb().Is(rowVerbs...) { // options
+	if s.At(i).Is("(") && !isQueryVerb(s[i:].Verb()) && !isRowVerb(s[i:].Verb()) { // options
 		i += slices.IndexFunc(s[i:], func(t sqltext.Token) bool { return t.Is(")") }) + 1
 	}
 	for {
 		switch {
 		case s.At(i).Is("FORMAT") && s.At(i+1).Is("="):
 			i += 3
-		case s.At(i).Is("ANALYZE", "ANALYSE", "VERBOSE", "EXTENDED", "PARTITIONS", "QUERY", "PLAN") && i+1 < len(s):
+		case (s.At(i).Is("ANALYZE") || s.At(i).In(sqltext.ExplainOption)) && i+1 < len(s):
 			i++
 		default:
 			return s[min(i, len(s)):]
@@ -205,8 +205,8 @@ func (s Statement) Explained() Statement {
 // name may be a verb, as comment is: no statement is that short.
 func (s Statement) describesTable() bool {
 	const longest = 6
-	return s.At(0).Is(explainVerbs...) && len(s) <= longest && len(s.Explained()) == len(s)-1 &&
-		(!s.At(1).Is(verbs...) || len(s) == 2 || s.At(2).Is("."))
+	return isExplainVerb(s.At(0)) && len(s) <= longest && len(s.Explained()) == len(s)-1 &&
+		(!isVerb(s.At(1)) || len(s) == 2 || s.At(2).Is("."))
 }
 
 func upper(t sqltext.Token) string {

@@ -124,3 +124,22 @@ func TestFunctionNamesMatchAsACollationWould(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEnginesWordsComeFromItsVocabulary(t *testing.T) {
+	d := sqltext.Dialect{Vocabulary: sqltext.NewVocabulary(map[sqltext.Class]string{
+		sqltext.RowVerb: "UPSERT", sqltext.ServerVerb: "EXPORT", sqltext.ExplainOption: "BRIEFLY", sqltext.SessionObject: "scratch",
+	})}
+	for sql, holds := range map[string]func(Statement) bool{
+		"WITH a AS (SELECT 1) upsert INTO t": Statement.ChangesRows,
+		"Export t":                           func(s Statement) bool { return Policy{}.CheckWrite(s) != nil },
+		"EXPLAIN BRIEFLY SELECT 1":           func(s Statement) bool { return s.Explained().IsQuery() },
+		`CREATE TABLE "scratch".t (n int)`:   Statement.MayLeaveState,
+	} {
+		if s, err := Parse(d, sql); err != nil || !holds(s) {
+			t.Errorf("%s: not recognised: %v", sql, err)
+		}
+		if s, err := Parse(sqltext.Dialect{}, sql); err == nil && holds(s) {
+			t.Errorf("%s: recognised without the vocabulary", sql)
+		}
+	}
+}

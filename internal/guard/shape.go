@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/rowjson/rowjson/envelope"
@@ -10,8 +11,8 @@ import (
 // ReturnsRows reports whether s may return rows, rather than a count of them.
 func (s Statement) ReturnsRows() bool {
 	verb := s.Verb()
-	if !verb.Is(rowVerbs...) {
-		return !verb.Is(schemaVerbs...)
+	if !isRowVerb(verb) {
+		return !isSchemaVerb(verb)
 	}
 	for _, t := range sqltext.TopLevel(s) {
 		if t.Is("RETURNING") {
@@ -22,15 +23,20 @@ func (s Statement) ReturnsRows() bool {
 }
 
 // IsQuery reports whether s is a SELECT or the like.
-func (s Statement) IsQuery() bool { return s.Verb().Is(queryVerbs...) }
+func (s Statement) IsQuery() bool { return isQueryVerb(s.Verb()) }
 
 // ChangesRows reports whether s is an INSERT, UPDATE, DELETE or the like.
-func (s Statement) ChangesRows() bool { return s.Verb().Is(rowVerbs...) }
+func (s Statement) ChangesRows() bool { return isRowVerb(s.Verb()) }
+
+// RunsCode reports whether s runs a procedure or a block, whose effects its text does not show.
+func (s Statement) RunsCode() bool { return isCodeVerb(s.Verb()) }
 
 // MayLeaveState reports whether s, once committed, may have changed its session:
 // it runs code that cannot be seen, or makes something temporary.
 func (s Statement) MayLeaveState() bool {
-	return s.Verb().Is("CALL", "DO") || s.Has("TEMP", "TEMPORARY", "pg_temp", "pg_settings")
+	return s.RunsCode() || slices.ContainsFunc(s, func(t sqltext.Token) bool {
+		return t.Is("TEMP", "TEMPORARY") || t.In(sqltext.SessionObject)
+	})
 }
 
 // builtIn are the commonest words before a parenthesis.
@@ -48,7 +54,9 @@ func (s Statement) Calls() (names []string) {
 }
 
 // ReturnsChanges reports whether s is, or holds, a write with RETURNING.
-func (s Statement) ReturnsChanges() bool { return s.Has("RETURNING") && s.Has(rowVerbs...) }
+func (s Statement) ReturnsChanges() bool {
+	return s.Has("RETURNING") && slices.ContainsFunc(s, isRowVerb)
+}
 
 // CheckLimit refuses a query whose outermost level has no LIMIT or FETCH FIRST
 // with a number.

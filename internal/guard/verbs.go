@@ -1,23 +1,30 @@
 package guard
 
-import (
-	"slices"
-	"strings"
-)
+import "github.com/rowjson/rowjson/internal/sqltext"
 
-// The words that begin a statement, on any engine.
-var (
-	queryVerbs   = strings.Fields("SELECT WITH VALUES TABLE")
-	explainVerbs = strings.Fields("EXPLAIN DESCRIBE DESC")
-	rowVerbs     = strings.Fields("INSERT UPDATE DELETE MERGE REPLACE")
-	// schemaVerbs never return rows.
-	schemaVerbs = strings.Fields("CREATE ALTER DROP TRUNCATE RENAME COMMENT GRANT REVOKE DENY REFRESH REINDEX CLUSTER REASSIGN SECURITY IMPORT NOTIFY")
-	// sessionVerbs control a transaction, or leave something on a connection.
-	sessionVerbs = strings.Fields(`BEGIN START COMMIT END ROLLBACK ABORT SAVEPOINT RELEASE XA SET RESET USE DISCARD LOCK UNLOCK
-		PREPARE EXECUTE DEALLOCATE DECLARE FETCH MOVE CLOSE HANDLER LISTEN UNLISTEN IF CASE LOOP WHILE REPEAT FOR`)
-	// serverVerbs act on the server or its files.
-	serverVerbs = strings.Fields("COPY LOAD ATTACH DETACH KILL SHUTDOWN RESTART INSTALL UNINSTALL FLUSH PURGE BINLOG CHANGE STOP CLONE BACKUP CACHE")
-	otherVerbs  = strings.Fields("SHOW PRAGMA CALL DO ANALYZE ANALYSE VACUUM CHECKPOINT CHECK CHECKSUM OPTIMIZE REPAIR GET SIGNAL RESIGNAL HELP")
+// These functions name the verbs that engines share. Each engine adds its own
+// through the vocabulary of its dialect, with which the lexer marks the tokens.
 
-	verbs = slices.Concat(queryVerbs, explainVerbs, rowVerbs, schemaVerbs, sessionVerbs, serverVerbs, otherVerbs)
-)
+func isQueryVerb(t sqltext.Token) bool { return t.Is("SELECT", "WITH", "VALUES", "TABLE") }
+
+func isExplainVerb(t sqltext.Token) bool { return t.Is("EXPLAIN", "DESCRIBE", "DESC") }
+
+func isRowVerb(t sqltext.Token) bool {
+	return t.In(sqltext.RowVerb) || t.Is("INSERT", "UPDATE", "DELETE", "MERGE")
+}
+
+func isSchemaVerb(t sqltext.Token) bool {
+	return t.In(sqltext.SchemaVerb) || t.Is("CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "GRANT", "REVOKE")
+}
+
+func isSessionVerb(t sqltext.Token) bool {
+	return t.In(sqltext.SessionVerb) ||
+		t.Is("BEGIN", "START", "COMMIT", "END", "ROLLBACK", "SAVEPOINT", "RELEASE", "SET", "PREPARE", "EXECUTE", "DEALLOCATE", "DECLARE")
+}
+
+func isCodeVerb(t sqltext.Token) bool { return t.In(sqltext.CodeVerb) || t.Is("CALL") }
+
+func isVerb(t sqltext.Token) bool {
+	return isQueryVerb(t) || isExplainVerb(t) || isRowVerb(t) || isSchemaVerb(t) || isSessionVerb(t) || isCodeVerb(t) ||
+		t.In(sqltext.ServerVerb|sqltext.OtherVerb) || t.Is("SHOW", "ANALYZE")
+}

@@ -9,21 +9,22 @@ import (
 
 // Dialect holds the lexical rules in which engines differ.
 type Dialect struct {
-	BackslashEscapes    bool // \ escapes the next character of a string
-	DoubleQuotedStrings bool // "a" is a string, not a name
-	EscapeStrings       bool // E'a\'b'
-	UnicodeNames        bool // U&"d\0061t"
-	DollarQuotes        bool // $tag$a$tag$
-	Backticks           bool // `name`
-	Brackets            bool // [name]
-	DoubledBrackets     bool // ]] in such a name is one ]
-	NestedComments      bool // /* /* */ */
-	HashComments        bool // # to the end of the line; -- then needs white space after it
-	ReturnEndsLine      bool // \r ends a line comment, as \n does
-	ExecutableComments  bool // /*! code */ and /*M! code */
-	InlineRoutines      bool // WITH FUNCTION f() ... BEGIN ...; END SELECT ...
-	SkipsByteOrderMarks bool // U+FEFF is white space, unless it is inside a word
-	NamedParameters     bool // :a, @a, #a and $a, each of which may end in (any text without a space)
+	BackslashEscapes    bool        // \ escapes the next character of a string
+	DoubleQuotedStrings bool        // "a" is a string, not a name
+	EscapeStrings       bool        // E'a\'b'
+	UnicodeNames        bool        // U&"d\0061t"
+	DollarQuotes        bool        // $tag$a$tag$
+	Backticks           bool        // `name`
+	Brackets            bool        // [name]
+	DoubledBrackets     bool        // ]] in such a name is one ]
+	NestedComments      bool        // /* /* */ */
+	HashComments        bool        // # to the end of the line; -- then needs white space after it
+	ReturnEndsLine      bool        // \r ends a line comment, as \n does
+	ExecutableComments  bool        // /*! code */ and /*M! code */
+	InlineRoutines      bool        // WITH FUNCTION f() ... BEGIN ...; END SELECT ...
+	SkipsByteOrderMarks bool        // U+FEFF is white space, unless it is inside a word
+	NamedParameters     bool        // :a, @a, #a and $a, each of which may end in (any text without a space)
+	Vocabulary          *Vocabulary // nil for only the words that engines share
 	Bodies              Bodies
 }
 
@@ -46,6 +47,7 @@ const (
 // Token is one lexical element, which stands at sql[Start:End].
 type Token struct {
 	Kind       Kind
+	class      Class
 	Text       string
 	Start, End int
 }
@@ -70,7 +72,7 @@ func (d Dialect) Tokens(sql string) iter.Seq[Token] {
 			if n < 0 {
 				kind, text, n = Unclosed, sql[at:], len(sql)-at
 			}
-			if kind != 0 && !yield(Token{kind, text, at, at + n}) {
+			if kind != 0 && !yield(Token{kind, d.Vocabulary.classOf(kind, text), text, at, at + n}) {
 				return
 			}
 			at += n

@@ -45,15 +45,17 @@ func MainVerb(tokens []Token) Token {
 	// The clause is mistyped, or it defines something other than tables.
 	for i, t := range TopLevel(tokens[start:]) {
 		named := w.at(start+i-1).Is("WITH", "RECURSIVE", ",")
-		called := t.Is("REPLACE", "INSERT") && w.at(start+i+1).Is("(")
-		if t.Is(verbsAfterWith...) && !named && !called {
+		called := (t.Is("INSERT") || t.In(RowVerb)) && w.at(start+i+1).Is("(")
+		if mayFollowWith(t) && !named && !called {
 			return t
 		}
 	}
 	return verb
 }
 
-var verbsAfterWith = []string{"SELECT", "VALUES", "TABLE", "INSERT", "REPLACE", "UPDATE", "DELETE", "MERGE"}
+func mayFollowWith(t Token) bool {
+	return t.In(RowVerb) || t.Is("SELECT", "VALUES", "TABLE", "INSERT", "UPDATE", "DELETE", "MERGE")
+}
 
 // withReader reads WITH clauses. It jumps over parentheses, so that reading all
 // the clauses of a statement takes linear time however they nest.
@@ -77,7 +79,7 @@ func (w *withReader) verb(i int) Token {
 		i++
 	}
 	if w.at(i).Is("WITH") {
-		if _, end := w.clause(i); w.at(end).Is(verbsAfterWith...) {
+		if _, end := w.clause(i); mayFollowWith(w.at(end)) {
 			return w.at(end)
 		}
 	}
