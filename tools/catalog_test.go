@@ -187,6 +187,8 @@ func TestDatabaseInAnotherEncodingKeepsItsText(t *testing.T) {
 		a := newAgent(t, tools.Options{}, writer(latin.Open(t, s.Driver)))
 		a.want("execute_sql", "CREATE TABLE café AS SELECT 'é' AS s, length('é')", "")
 		a.wantRows("preview_table", `{"table":"café"}`, `[["é",1]]`)
+		a.want("execute_sql", `CREATE TABLE menu ("CRÈME" text)`, "")
+		a.wantFound("crème 雪", "menu: crème text") // LATIN1 has no 雪, and the C locale does not fold È
 	}, "postgres")
 }
 

@@ -3,6 +3,7 @@ package mysql
 import (
 	"context"
 	"strings"
+	"unicode"
 
 	"github.com/rowjson/rowjson/internal/catalog"
 )
@@ -27,8 +28,9 @@ func (catalogReader) Search(ctx context.Context, q catalog.Querier, _ string, sc
 }
 
 // holdsAny returns the condition that column holds one of fragments, which need no escaping.
+// It lets everything through for letters that the session's character set may lack.
 func holdsAny(column string, fragments []string) string {
-	if len(fragments) == 0 {
+	if len(fragments) == 0 || strings.ContainsFunc(strings.Join(fragments, ""), func(r rune) bool { return r > unicode.MaxASCII }) {
 		return "TRUE"
 	}
 	like := "LOWER(" + column + ") LIKE '%"

@@ -2,23 +2,31 @@ package postgres
 
 import (
 	"context"
+	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/rowjson/rowjson/internal/catalog"
 )
 
 var _ catalog.Searcher = catalogReader{}
 
-// searchQuery takes the schemas in $1, and a regular expression in $2. Each catalog
-// is filtered once, by itself: a plan that looked up every column's comment would
-// take seconds on a large database.
-var searchQuery = qualifyBuiltIns(`
+var (
+	searchByText = searchQuery(func(text string) string { return "lower(" + text + ")" })
+	searchByHex  = searchQuery(toHex)
+)
+
+// searchQuery takes the schemas in $1, and in $2 a regular expression for names and
+// comments in the given form. Each catalog is filtered once, by itself: a plan that
+// looked up every column's comment would take seconds on a large database.
+func searchQuery(form func(text string) string) string {
+	return qualifyBuiltIns(`
 	WITH notes AS MATERIALIZED (
 		SELECT objoid, objsubid, description FROM pg_description
-		WHERE classoid = 'pg_catalog.pg_class'::regclass AND lower(description) ~ $2::text),
+		WHERE classoid = 'pg_catalog.pg_class'::regclass AND ` + form(`description COLLATE "C"`) + ` ~ $2::text),
 	hits AS MATERIALIZED (
 		SELECT attrelid AS relid, attnum, attname, atttypid, atttypmod, NULL::text AS description FROM pg_attribute
-		WHERE attnum > 0 AND NOT attisdropped AND lower(attname::text) ~ $2::text
+		WHERE attnum > 0 AND NOT attisdropped AND ` + form("attname::text") + ` ~ $2::text
 		UNION ALL SELECT objoid, attnum, attname, atttypid, atttypmod, description
 		FROM notes LEFT JOIN pg_attribute ON attrelid = objoid AND attnum = objsubid)
 	SELECT w.n - 1, ` + toHex("relname") + `, ` + toHex("attname") + `,
@@ -28,12 +36,33 @@ var searchQuery = qualifyBuiltIns(`
 	JOIN pg_class c ON c.relnamespace = n.oid AND c.relkind = ANY ('{r,v,m,p,f}') AND NOT c.relispartition
 	JOIN hits ON relid = c.oid
 	WHERE attnum IS NULL OR has_column_privilege(c.oid, attnum, 'SELECT')`)
+}
 
 func (catalogReader) Search(ctx context.Context, q catalog.Querier, _ string, schemas, fragments []string, found func(catalog.Entry)) error {
+	query, pattern := searchByText, strings.Join(fragments, "|")
+	// The database's encoding may lack other letters, and its locale may not fold them.
+	if strings.ContainsFunc(pattern, func(r rune) bool { return r > unicode.MaxASCII }) {
+		query, pattern = searchByHex, hexPattern(fragments)
+	}
 	var i int
 	var e catalog.Entry
-	return catalog.Scan(ctx, q, searchQuery, []any{hexList(schemas), strings.Join(fragments, "|")}, func() {
+	return catalog.Scan(ctx, q, query, []any{hexList(schemas), pattern}, func() {
 		e.Schema = schemas[i]
 		found(e)
 	}, &i, fromHex(&e.Table), fromHex(&e.Column), fromHex(&e.Type), fromHex(&e.Comment))
+}
+
+// hexPattern matches the hex of any of fragments, in any letter case.
+func hexPattern(fragments []string) string {
+	patterns := make([]string, len(fragments))
+	for i, fragment := range fragments {
+		for _, r := range fragment {
+			patterns[i] += fmt.Sprintf("(?:%x", string(r))
+			for other := unicode.SimpleFold(r); other != r; other = unicode.SimpleFold(other) {
+				patterns[i] += fmt.Sprintf("|%x", string(other))
+			}
+			patterns[i] += ")"
+		}
+	}
+	return strings.Join(patterns, "|")
 }

@@ -10,8 +10,8 @@ type Searcher interface {
 	// [Reader.Tables] does not list, which the caller ignores.
 	//
 	// To save time it may leave out an entry unless its column's name or its comment
-	// holds one of fragments, in any letter case. Those have only lower-case ASCII
-	// letters and digits. If there are none, every entry is wanted.
+	// holds one of fragments, in any letter case. Those are a few letters or digits
+	// each, in lower case. If there are none, every entry is wanted.
 	Search(ctx context.Context, q Querier, database string, schemas, fragments []string, found func(Entry)) error
 }
 

@@ -94,7 +94,7 @@ func TestFragmentsLoseNoMatch(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		r, _ := New(text.Draw(t, "query"), nil, nil)
 		name, fragments := text.Draw(t, "name"), r.Fragments()
-		passes := fragments == nil || slices.ContainsFunc(fragments, func(f string) bool { return strings.Contains(strings.ToLower(name), f) })
+		passes := slices.ContainsFunc(fragments, func(f string) bool { return strings.Contains(strings.ToLower(name), f) })
 		if r.matchText(name, true).terms != 0 && !passes {
 			t.Fatalf("%q matches, but holds none of %q", name, fragments)
 		}

@@ -126,11 +126,11 @@ func (t term) matchPair(first, second string) bool {
 // fragmentsOf returns what catalog.Searcher may filter by, to find these words.
 func fragmentsOf(words []string) (fragments []string) {
 	for _, word := range words {
-		fragment := word[:min(len(word), fragmentLength)]
-		if !isASCII(fragment) {
-			return nil // servers fold the case of other letters in different ways
+		end := min(len(word), fragmentLength)
+		for end < len(word) && !utf8.RuneStart(word[end]) {
+			end++
 		}
-		fragments = append(fragments, fragment)
+		fragments = append(fragments, word[:end])
 	}
 	slices.Sort(fragments)
 	return slices.Compact(fragments)
