@@ -31,8 +31,9 @@ func (a agent) search(input string) (found []string) {
 	if last := r.Columns[len(r.Columns)-1]; last != "matched" {
 		a.t.Fatalf("the last column is %q", last)
 	}
+	unquote := strings.NewReplacer(`\"`, "", `"`, "")
 	for _, row := range r.Rows {
-		found = append(found, strings.ToLower(strings.ReplaceAll(string(row[1])+": "+string(row[len(row)-1]), `"`, "")))
+		found = append(found, strings.ToLower(unquote.Replace(string(row[1])+": "+string(row[len(row)-1]))))
 	}
 	return found
 }
