@@ -21,21 +21,23 @@ func callCommand() *cobra.Command {
   list_all_datasources
   list_all_databases
   list_all_schemas      database?
-  list_all_tables       database?, schema?, pattern?, offset?
+  list_all_tables       database?, schema?, pattern?, search?, offset?
   get_tables_schema     tables, database?, schema?
   preview_table         table, database?, schema?, limit?
   run_query             sql; always read-only
   execute_sql           sql; writes only with --allow-writes
 
-The last two also take bare SQL in place of the JSON.`,
+The last two also take bare SQL in place of the JSON. With --config, TOOL may be one of its named queries.`,
 		Example: `  rowjson call list_all_tables
   rowjson call get_tables_schema '{"tables":["orders"]}'
-  rowjson call --db mysql://reader@localhost/shop --max-rows 100 run_query "SELECT * FROM orders"`,
+  rowjson call --db mysql://reader@localhost/shop --max-rows 100 run_query "SELECT * FROM orders"
+  rowjson call --config rowjson.yaml --caller ada orders_of '{"customer":7}'`,
 		Args: takes(1, 2, "one or two arguments, a tool's name and its JSON in quotes"),
 		RunE: runCall,
 	}
 	addQueryFlags(cmd, "the database's `URL`")
 	addToolFlags(cmd)
+	cmd.Flags().String("caller", "", "run as the config file's caller of this `name` (default the account itself)")
 	cmd.ValidArgsFunction = completeTool
 	return cmd
 }
@@ -58,6 +60,11 @@ func runCall(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer box.close()
+	if cmd.Flags().Changed("caller") {
+		if box.tools, err = c.ToolsOf(cmd.Flag("caller").Value.String(), box.tools); err != nil {
+			return err
+		}
+	}
 	text, verdict := document.UnknownTool(dberror.Redact(args[0]), box.names()), errReported
 	if i := slices.Index(box.names(), args[0]); i >= 0 {
 		text, verdict = box.tools[i].Run(ctx, arguments)

@@ -11,11 +11,21 @@ import (
 	"github.com/rowjson/rowjson/cmd/rowjson/internal/config"
 	"github.com/rowjson/rowjson/cmd/rowjson/internal/source"
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/limits"
 )
 
-// addQueryFlags adds the flags that every subcommand has.
+func addDBFlag(cmd *cobra.Command, usage string) {
+	cmd.Flags().StringArray("db", nil, usage+" (default $ROWJSON_DB, or else the demo)")
+}
+
+func addConfigFlag(cmd *cobra.Command) {
+	cmd.Flags().String("config", "", "read the sources and settings from this YAML `file`")
+	_ = cmd.MarkFlagFilename("config", "yaml", "yml") // the flag exists
+}
+
+// addQueryFlags adds the flags of the subcommands that give envelopes.
 func addQueryFlags(cmd *cobra.Command, dbUsage string) {
-	cmd.Flags().StringArray("db", nil, dbUsage+" (default $ROWJSON_DB, or else the demo)")
+	addDBFlag(cmd, dbUsage)
 	cmd.Flags().String("rows", "", "row `format`: compact for arrays, or records for objects (default compact)")
 	formats := []string{string(envelope.Compact), string(envelope.Records)}
 	_ = cmd.RegisterFlagCompletionFunc("rows", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
@@ -24,10 +34,12 @@ func addQueryFlags(cmd *cobra.Command, dbUsage string) {
 
 // addToolFlags adds the flags of the subcommands that run tools.
 func addToolFlags(cmd *cobra.Command) {
+	addConfigFlag(cmd)
 	f, c := cmd.Flags(), config.Default()
+	f.Bool("lean", false, "spend less of a model's context: fewer and shorter tools, and smaller results")
 	f.Bool("allow-writes", false, "let execute_sql change data")
 	f.String("max-rows", "", "refuse a result of more than `N` rows (default no limit)")
-	f.String("max-bytes", "", fmt.Sprintf("refuse a result of more than `N` bytes (default %d)", c.MaxBytes))
+	f.String("max-bytes", "", fmt.Sprintf("refuse a result of more than `N` bytes (default %d, or %d with --lean)", limits.MaxBytes, limits.LeanMaxBytes))
 	f.String("timeout", "", fmt.Sprintf("stop a call after this `duration` (default %v)", c.Timeout))
 	f.Bool("require-limit", false, "refuse a query that has no LIMIT")
 }
@@ -48,6 +60,8 @@ func settings(cmd *cobra.Command) (config.Config, error) {
 		override(cmd, "timeout", &c.Timeout, config.ParseTimeout),
 		override(cmd, "require-limit", &c.RequireLimit, strconv.ParseBool),
 		override(cmd, "http", &c.HTTP, config.ParseAddress),
+		override(cmd, "lean", &c.Lean, strconv.ParseBool),
+		override(cmd, "log", &c.Log, config.ParseLog),
 	)
 	if err == nil {
 		err = chooseSources(cmd, &c)
@@ -72,8 +86,10 @@ func override[T any](cmd *cobra.Command, name string, dst *T, parse func(string)
 // chooseSources takes the first there is of --db, the file's sources, ROWJSON_DB and the demo.
 func chooseSources(cmd *cobra.Command, c *config.Config) error {
 	switch urls := cmd.Flag("db").Value.(interface{ GetSlice() []string }).GetSlice(); {
-	case len(urls) > 1 && cmd.Name() != "serve":
+	case len(urls) > 1 && cmd.Name() != "serve" && cmd.Name() != "check":
 		return fmt.Errorf("%s takes only one --db", cmd.Name())
+	case len(urls) > 0 && len(c.Hiding) > 0:
+		return errors.New("--db would replace the file's sources, and with them what they hide: change the url in the file instead")
 	case len(urls) > 0:
 		c.Sources = nil
 		for i, url := range urls {
@@ -99,7 +115,12 @@ func chooseSources(cmd *cobra.Command, c *config.Config) error {
 		}
 		return c.Add(spec)
 	}
-	fmt.Fprintln(os.Stderr, "rowjson: using the demo database; give your own with --db URL or ROWJSON_DB")
+	const notice = "using the demo database; give your own with --db URL or ROWJSON_DB"
+	if c.Log == config.JSONLog {
+		newLogger(c.Log).Info(notice)
+	} else {
+		fmt.Fprintln(os.Stderr, "rowjson:", notice)
+	}
 	demo, err := source.Demo()
 	return errors.Join(err, c.Add(demo))
 }

@@ -25,8 +25,8 @@ const (
 	exitPipe    = 128 + 13 // as a shell reports death by SIGPIPE
 )
 
-// errReported says that a failure envelope is on standard output.
-var errReported = errors.New("the envelope reports a failure")
+// errReported says that a failure is on standard output already.
+var errReported = errors.New("the output reports a failure")
 
 // runError is a failure after the work began. Any other error is wrong usage.
 type runError struct{ error }
@@ -85,7 +85,7 @@ Exit status: 0 for success, 1 for a failure envelope, 2 for wrong usage.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
-	root.AddCommand(queryCommand(), callCommand(), serveCommand())
+	root.AddCommand(queryCommand(), callCommand(), serveCommand(), checkCommand())
 	return root
 }
 

@@ -27,6 +27,7 @@ The SQL runs as it is written: it may change data, and has no limit of size or t
 		RunE: runQuery,
 	}
 	addQueryFlags(cmd, "the database's `URL`")
+	cmd.Flags().Bool("types", false, `add "types", with one word for each column`)
 	return cmd
 }
 
@@ -42,7 +43,8 @@ func runQuery(cmd *cobra.Command, args []string) error {
 	if strings.TrimSpace(sql) == "" {
 		return errors.New("the SQL is empty")
 	}
-	streamer, err := rowjson.New(rowjson.Options{Tool: "run_query", RowFormat: c.Rows})
+	types, _ := cmd.Flags().GetBool("types") // the flag exists
+	streamer, err := rowjson.New(rowjson.Options{Tool: "run_query", RowFormat: c.Rows, Types: types})
 	if err != nil {
 		return err
 	}

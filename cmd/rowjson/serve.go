@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rowjson/rowjson/cmd/rowjson/internal/config"
 	"github.com/rowjson/rowjson/internal/limits"
 	"github.com/rowjson/rowjson/tools/mcpserver"
 )
@@ -20,7 +21,8 @@ func serveCommand() *cobra.Command {
 		Short: "Serve the agent tools over MCP",
 		Long: `Serve the agent tools over MCP: on standard input and output, or with --http at the path /mcp.
 
-Over HTTP, $ROWJSON_TOKEN is the bearer token. Without one, only loopback is allowed.
+Over HTTP, $ROWJSON_TOKEN is the bearer token, unless the config file has callers or oidc.
+Without any of them, only loopback is allowed.
 Flags override the config file. Warnings and a record of each call go to standard error.`,
 		Example: `  rowjson serve --db postgres://reader@localhost/shop
   rowjson serve --db shop=mysql://reader@localhost/shop --db notes=sqlite:notes.db
@@ -30,10 +32,16 @@ Flags override the config file. Warnings and a record of each call go to standar
 	}
 	addQueryFlags(cmd, "a database, as `[NAME=]URL`; repeat it for several")
 	addToolFlags(cmd)
-	cmd.Flags().String("config", "", "read the sources and settings from this YAML `file`")
 	cmd.Flags().String("http", "", "serve streamable HTTP on `HOST:PORT`")
-	_ = cmd.MarkFlagFilename("config", "yaml", "yml") // the flag exists
+	cmd.Flags().String("log", "", "log `format`: text or json (default text)")
 	return cmd
+}
+
+func newLogger(format config.LogFormat) *slog.Logger {
+	if format == config.JSONLog {
+		return slog.New(slog.NewJSONHandler(os.Stderr, nil))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, nil))
 }
 
 func runServe(cmd *cobra.Command, _ []string) error {
@@ -41,12 +49,20 @@ func runServe(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
+	token := strings.TrimSpace(os.Getenv("ROWJSON_TOKEN")) // a secret from a file ends in a newline
+	log := newLogger(c.Log)
+	logDriversTo(log)
 	box, err := openToolbox(c, log)
 	if err != nil {
 		return err
 	}
 	defer box.close()
+	switch {
+	case c.HasCallers() && c.HTTP == "":
+		return errors.New("callers and oidc need HTTP, since a call on standard input has no token: add --http HOST:PORT")
+	case c.HasCallers() && token != "":
+		return errors.New("ROWJSON_TOKEN would let calls in that have no caller: unset it, or give it to one of the callers")
+	}
 	ctx, stop := interruptible()
 	defer stop()
 	var inspections sync.WaitGroup
@@ -55,7 +71,8 @@ func runServe(cmd *cobra.Command, _ []string) error {
 	}
 	err = mcpserver.Serve(ctx, box.tools, mcpserver.Options{
 		HTTP:     c.HTTP,
-		Token:    strings.TrimSpace(os.Getenv("ROWJSON_TOKEN")), // a secret from a file ends in a newline
+		Token:    token,
+		Callers:  c.ServerCallers(),
 		MaxCalls: c.MaxCalls,
 		MaxWait:  c.Timeout,
 		Logger:   log,

@@ -37,20 +37,33 @@ func (b *toolbox) open(c config.Config, audit *slog.Logger) error {
 		s.DB.SetMaxIdleConns(c.MaxCalls)
 		s.DB.SetConnMaxIdleTime(5 * time.Minute)
 		b.sources = append(b.sources, s)
-		sources = append(sources, tools.Source{
-			Name: s.Name, Description: s.Description, DB: s.DB, Engine: engine.Name(s.Engine), AllowWrites: s.AllowWrites,
-		})
+		offered := tools.Source{Name: s.Name, Description: s.Description, DB: s.DB, Engine: engine.Name(s.Engine), AllowWrites: s.AllowWrites}
+		if hiding, ok := c.Hiding[s.Name]; ok {
+			offered.Hidden = &hiding.Hidden
+			// Tried alone, to name the line if its engine cannot hide.
+			if _, err := tools.New([]tools.Source{offered}, tools.Options{}); err != nil {
+				return config.At(hiding.Place, err)
+			}
+		}
+		sources = append(sources, offered)
 	}
 	var err error
 	b.tools, err = tools.New(sources, tools.Options{
-		RowFormat: c.Rows, MaxRows: c.MaxRows, MaxBytes: c.MaxBytes, Timeout: c.Timeout, RequireLimit: c.RequireLimit, Logger: audit,
+		RowFormat: c.Rows, MaxRows: c.MaxRows, MaxBytes: c.MaxBytes, Timeout: c.Timeout, RequireLimit: c.RequireLimit,
+		Lean: c.Lean, Instructions: c.Instructions, Logger: audit,
 	})
 	if err != nil {
 		return err
 	}
+	if b.tools, err = c.AddQueries(b.tools); err != nil {
+		return err
+	}
 	offered, err := c.Offered(b.names())
+	if err != nil {
+		return err
+	}
 	b.tools = slices.DeleteFunc(b.tools, func(t *tools.Tool) bool { return !slices.Contains(offered, t.Name()) })
-	return err
+	return c.CheckCallers(b.tools)
 }
 
 func (b *toolbox) names() []string {

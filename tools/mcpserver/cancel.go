@@ -40,13 +40,15 @@ func endWithCarrier(next mcp.MethodHandler) mcp.MethodHandler {
 //
 // Request ids are unique only within a client, so each client is given a random
 // session id to send back. It is only a label: it is not stored, and any copy of
-// the server accepts it.
+// the server accepts it. So a call is also known by its caller, whom nobody else
+// can claim to be.
 type canceler struct {
 	next    http.Handler
 	running sync.Map // callKey to *context.CancelFunc
 }
 
 type callKey struct {
+	caller callerKey
 	client string
 	id     jsonrpc.ID
 }
@@ -75,18 +77,18 @@ func (c *canceler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	message, _ := jsonrpc.DecodeMessage(body) // the SDK answers what is malformed
 	request, _ := message.(*jsonrpc.Request)
-	client := r.Header.Get(sessionHeader)
+	key := callKey{caller: identityOf(r.Context()).key, client: r.Header.Get(sessionHeader)}
 	switch {
 	case request == nil:
 	case request.Method == "initialize":
 		w.Header().Set(sessionHeader, rand.Text())
-	case client == "":
+	case key.client == "":
 	case request.Method == "notifications/cancelled":
-		c.cancel(client, request.Params)
+		c.cancel(key, request.Params)
 	case request.Method == "tools/call":
 		carrier, cancel := context.WithCancel(carrierOf(r.Context()))
 		defer cancel()
-		key := callKey{client, request.ID}
+		key.id = request.ID
 		c.running.Store(key, &cancel)
 		defer c.running.CompareAndDelete(key, &cancel)
 		r = r.WithContext(withCarrier(r.Context(), carrier))
@@ -94,13 +96,14 @@ func (c *canceler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c.next.ServeHTTP(w, r)
 }
 
-func (c *canceler) cancel(client string, params json.RawMessage) {
+func (c *canceler) cancel(key callKey, params json.RawMessage) {
 	var canceled mcp.CancelledParams
 	if json.Unmarshal(params, &canceled) != nil {
 		return
 	}
-	id, err := jsonrpc.MakeID(canceled.RequestID)
-	if cancel, ok := c.running.Load(callKey{client, id}); ok && err == nil {
+	var err error
+	key.id, err = jsonrpc.MakeID(canceled.RequestID)
+	if cancel, ok := c.running.Load(key); ok && err == nil {
 		(*cancel.(*context.CancelFunc))()
 	}
 }

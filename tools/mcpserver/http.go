@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/rowjson/rowjson/internal/limits"
+	"github.com/rowjson/rowjson/tools"
 )
 
 const (
@@ -32,14 +33,13 @@ func (o Options) listen() (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.Token == "" && !resolved.IP.IsLoopback() {
+	if o.Token == "" && o.Callers == nil && !resolved.IP.IsLoopback() {
 		return nil, limits.ErrNoToken
 	}
 	return net.ListenTCP("tcp", resolved)
 }
 
-func (o Options) serveHTTP(ctx context.Context, server *mcp.Server, l net.Listener, grace time.Duration) error {
-	h := o.handler(server)
+func (o Options) serveHTTP(ctx context.Context, h http.Handler, l net.Listener, grace time.Duration) error {
 	calls, cancelCalls := context.WithCancel(context.Background())
 	defer cancelCalls()
 	s := &http.Server{
@@ -83,16 +83,43 @@ func (w timedWriter) Write(b []byte) (int, error) {
 
 func (w timedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
-func (o Options) handler(server *mcp.Server) http.Handler {
-	streamable := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
+func (o Options) handler(ts []*tools.Tool) (http.Handler, error) {
+	if o.Callers == nil {
+		return o.sharedHandler(o.sharedServer(ts)), nil
+	}
+	a, err := o.newAuthenticator(ts)
+	if err != nil {
+		return nil, err
+	}
+	return o.callersHandler(a), nil
+}
+
+func (o Options) sharedHandler(server *mcp.Server) http.Handler {
+	return routes(requireToken(o.Token, o.streamable(func(*http.Request) *mcp.Server { return server })))
+}
+
+func (o Options) callersHandler(a *authenticator) http.Handler {
+	mux := routes(a.require(o.streamable(func(r *http.Request) *mcp.Server { return identityOf(r.Context()).server })))
+	if a.issuer != nil {
+		mux.HandleFunc(metadataPath, a.issuer.serveMetadata)
+		mux.HandleFunc(metadataPath+"/", a.issuer.serveMetadata)
+	}
+	return mux
+}
+
+func (o Options) streamable(server func(*http.Request) *mcp.Server) http.Handler {
+	return newCanceler(mcp.NewStreamableHTTPHandler(server, &mcp.StreamableHTTPOptions{
 		Stateless:    true,
 		JSONResponse: true,
 		// The check of Host would refuse a proxy on this machine, and a page that
-		// rebinds its name to loopback does not have the token.
-		DisableLocalhostProtection: o.Token != "",
-	})
+		// rebinds its name to loopback does not have a token.
+		DisableLocalhostProtection: o.Token != "" || o.Callers != nil,
+	}))
+}
+
+func routes(endpoint http.Handler) *http.ServeMux {
 	mux := http.NewServeMux()
-	mux.Handle("/mcp", http.NewCrossOriginProtection().Handler(requireToken(o.Token, newCanceler(streamable))))
+	mux.Handle("/mcp", http.NewCrossOriginProtection().Handler(endpoint))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	return mux
 }

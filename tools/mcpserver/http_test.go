@@ -43,7 +43,7 @@ func newFixture(t *testing.T, token string, grace time.Duration, o Options) *fix
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	f := &fixture{t, l.Addr().String(), make(chan struct{}, 8), make(chan struct{}), cancel}
-	server := o.server(nil)
+	server := o.sharedServer(nil)
 	server.AddTool(&mcp.Tool{Name: "wait", InputSchema: json.RawMessage(`{"type":"object"}`)},
 		func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			f.started <- struct{}{}
@@ -56,7 +56,7 @@ func newFixture(t *testing.T, token string, grace time.Duration, o Options) *fix
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil
 		})
 	done := make(chan error)
-	go func() { done <- o.serveHTTP(ctx, server, l, grace) }()
+	go func() { done <- o.serveHTTP(ctx, o.sharedHandler(server), l, grace) }()
 	t.Cleanup(func() {
 		if err := <-done; err != nil {
 			t.Error(err)

@@ -26,12 +26,16 @@ import (
 	"github.com/rowjson/rowjson/tools"
 )
 
-// New returns a server that offers ts. It answers a call to a tool that it does
-// not have with an UNKNOWN_TOOL envelope, which lists those that it has.
+// New returns a server that offers ts, with their [tools.Instructions]. It answers
+// a call to a tool that it does not have with an UNKNOWN_TOOL envelope, which lists
+// those that it has.
 func New(ts []*tools.Tool) *mcp.Server {
 	s := mcp.NewServer(&mcp.Implementation{Name: "rowjson", Version: version()}, &mcp.ServerOptions{
 		// Without change notices, no client has a reason to hold a request open.
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		Instructions: tools.Instructions(ts),
+		// Another caller may be offered other tools.
+		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
 	Add(s, ts)
 	s.AddReceivingMiddleware(answerUnknown)

@@ -19,9 +19,11 @@ import (
 type Options struct {
 	// HTTP, if set, is the HOST:PORT to serve streamable HTTP on, at the path /mcp.
 	HTTP string
-	// Token is the bearer token that HTTP clients must send. Without one, only a
-	// loopback address is allowed.
+	// Token is the bearer token that HTTP clients must send. Without it or
+	// Callers, only a loopback address is allowed.
 	Token string
+	// Callers, if set, takes the place of Token, and tells the callers apart.
+	Callers *Callers
 	// MaxCalls run at once. The default is 16.
 	MaxCalls int
 	// MaxWait is how long a further call waits for its turn, before it fails with
@@ -40,14 +42,21 @@ func Serve(ctx context.Context, ts []*tools.Tool, o Options) error {
 	}
 	o.MaxCalls, o.MaxWait = cmp.Or(o.MaxCalls, limits.MaxCalls), cmp.Or(o.MaxWait, limits.Timeout)
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
-	if o.HTTP == "" {
-		return o.serveStdio(ctx, o.server(ts))
+	switch {
+	case o.Callers != nil && (o.HTTP == "" || o.Token != ""):
+		return errors.New("mcpserver: Callers needs HTTP and no Token, or some calls would have no caller")
+	case o.HTTP == "":
+		return o.serveStdio(ctx, o.sharedServer(ts))
+	}
+	h, err := o.handler(ts)
+	if err != nil {
+		return fmt.Errorf("mcpserver: %w", err)
 	}
 	l, err := o.listen()
 	if err != nil {
 		return err
 	}
-	return o.serveHTTP(ctx, o.server(ts), l, finishGrace)
+	return o.serveHTTP(ctx, h, l, finishGrace)
 }
 
 func (o Options) serveStdio(ctx context.Context, server *mcp.Server) error {
@@ -59,8 +68,13 @@ func (o Options) serveStdio(ctx context.Context, server *mcp.Server) error {
 	return fmt.Errorf("MCP on stdio: %w", err)
 }
 
-func (o Options) server(ts []*tools.Tool) *mcp.Server {
+// sharedServer is the one server of all clients, where they are not told apart.
+func (o Options) sharedServer(ts []*tools.Tool) *mcp.Server {
+	return o.server(ts, newSlots(o.MaxCalls, o.MaxCalls))
+}
+
+func (o Options) server(ts []*tools.Tool, slots *slots) *mcp.Server {
 	s := New(ts)
-	s.AddReceivingMiddleware(endWithCarrier, o.limit, flatten)
+	s.AddReceivingMiddleware(endWithCarrier, o.limit(slots), flatten)
 	return s
 }

@@ -27,7 +27,7 @@ type lineClient struct {
 func newLineClient(t *testing.T) *lineClient {
 	o := roomy
 	o.Logger = slog.New(slog.DiscardHandler)
-	server := o.server(nil)
+	server := o.sharedServer(nil)
 	for _, name := range []string{"echo", "wait"} {
 		server.AddTool(&mcp.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)},
 			func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {

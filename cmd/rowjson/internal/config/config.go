@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -14,8 +15,9 @@ import (
 
 	"github.com/rowjson/rowjson/cmd/rowjson/internal/source"
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/catalog"
 	"github.com/rowjson/rowjson/internal/limits"
+	"github.com/rowjson/rowjson/tools"
 )
 
 // Config is what a file and the flags set.
@@ -23,22 +25,44 @@ type Config struct {
 	Sources      []source.Spec
 	Rows         envelope.RowFormat
 	MaxRows      int
-	MaxBytes     int
+	MaxBytes     int // 0 leaves it to the tools, whose default depends on Lean
 	Timeout      time.Duration
 	RequireLimit bool
-	Tools        []Tool // none means all
+	Tools        []Name // none means all
 	HTTP         string
 	MaxCalls     int
+	Lean         bool
+	Log          LogFormat
+	Instructions string
+	Hiding       map[string]Hiding // by the source's name
+	Queries      []Query
+	Callers      []Caller
+	OIDC         *OIDC
 }
 
-// Tool is an entry of the tools list, kept with its place until the real names are known.
-type Tool struct {
-	Name, Place string
+// Name is a value that is kept with its place, until it is known what it may refer to.
+type Name struct {
+	Text, Place string
+}
+
+func texts(names []Name) (all []string) {
+	for _, name := range names {
+		all = append(all, name.Text)
+	}
+	return all
+}
+
+// At gives a place to an error of the tools, which may be nil.
+func At(place string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &placedError{place: place, err: cmp.Or(errors.Unwrap(err), err)} // without the package's name
 }
 
 // Default returns the settings that hold without a file or a flag.
 func Default() Config {
-	return Config{Rows: envelope.Compact, MaxBytes: limits.MaxBytes, Timeout: limits.Timeout, MaxCalls: limits.MaxCalls}
+	return Config{Rows: envelope.Compact, Log: TextLog, Timeout: limits.Timeout, MaxCalls: limits.MaxCalls}
 }
 
 // Load reads a file over [Default]. Its errors name the line.
@@ -61,26 +85,41 @@ func Load(path string) (Config, error) {
 		"maxBytes":     scalar(d, &c.MaxBytes, AtLeast(1)),
 		"timeout":      scalar(d, &c.Timeout, ParseTimeout),
 		"requireLimit": scalar(d, &c.RequireLimit, parseBool),
-		"tools":        d.list(func(n *yaml.Node) error { return c.addTool(d, n) }),
+		"tools":        d.names(&c.Tools, nonEmpty),
 		"http":         scalar(d, &c.HTTP, ParseAddress),
 		"maxCalls":     scalar(d, &c.MaxCalls, AtLeast(1)),
+		"lean":         scalar(d, &c.Lean, parseBool),
+		"log":          scalar(d, &c.Log, ParseLog),
+		"instructions": scalar(d, &c.Instructions, parseProse),
+		"queries":      d.list(func(n *yaml.Node) error { return c.addQuery(d, n) }),
+		"callers":      d.list(func(n *yaml.Node) error { return c.addCaller(d, n) }),
+		"oidc":         func(n *yaml.Node) error { return c.readOIDC(d, n) },
 	})
 	return c, err
 }
 
 func (c *Config) addSource(d decoder, n *yaml.Node) error {
 	var s source.Spec
+	var tables, columns []Name
 	err := d.mapping(n, fields{
 		"name":        scalar(d, &s.Name, func(name string) (string, error) { return name, source.CheckName(name) }),
 		"url":         scalar(d, &s.Address, source.ParseURL),
-		"description": scalar(d, &s.Description, func(text string) (string, error) { return dberror.Redact(text), nil }),
+		"description": scalar(d, &s.Description, parseProse),
 		"allowWrites": scalar(d, &s.AllowWrites, parseBool),
+		"hideTables":  d.names(&tables, checked(catalog.CheckTablePattern)),
+		"hideColumns": d.names(&columns, checked(catalog.CheckColumnPattern)),
 	})
 	switch {
 	case err != nil:
 		return err
 	case s.Name == "" || s.Engine == nil:
 		return d.at(n, errors.New("a source needs a name and a url"))
+	}
+	if patterns := slices.Concat(tables, columns); len(patterns) > 0 {
+		if c.Hiding == nil {
+			c.Hiding = map[string]Hiding{}
+		}
+		c.Hiding[s.Name] = Hiding{tools.Hidden{Tables: texts(tables), Columns: texts(columns)}, patterns[0].Place}
 	}
 	return d.at(n, c.Add(s))
 }
@@ -94,11 +133,6 @@ func (c *Config) Add(s source.Spec) error {
 	return nil
 }
 
-func (c *Config) addTool(d decoder, n *yaml.Node) error {
-	c.Tools = append(c.Tools, Tool{Place: d.place(n)})
-	return scalar(d, &c.Tools[len(c.Tools)-1].Name, func(name string) (string, error) { return name, nil })(n)
-}
-
 // Offered returns those of the real tools' names that c offers.
 func (c *Config) Offered(all []string) ([]string, error) {
 	if len(c.Tools) == 0 {
@@ -106,10 +140,10 @@ func (c *Config) Offered(all []string) ([]string, error) {
 	}
 	var names []string
 	for _, t := range c.Tools {
-		if !slices.Contains(all, t.Name) {
-			return nil, fmt.Errorf("%s: unknown tool%s: the tools are %s", t.Place, quoted(t.Name), strings.Join(all, ", "))
+		if !slices.Contains(all, t.Text) {
+			return nil, fmt.Errorf("%s: unknown tool%s: the tools are %s", t.Place, quoted(t.Text), strings.Join(all, ", "))
 		}
-		names = append(names, t.Name)
+		names = append(names, t.Text)
 	}
 	return names, nil
 }

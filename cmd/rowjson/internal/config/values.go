@@ -50,6 +50,32 @@ func ParseAddress(s string) (string, error) {
 	return s, nil
 }
 
+// LogFormat is how the server writes its log.
+type LogFormat string
+
+// The log formats, which are those of log/slog's handlers.
+const (
+	TextLog LogFormat = "text"
+	JSONLog LogFormat = "json"
+)
+
+// ParseLog reads a log format.
+func ParseLog(s string) (LogFormat, error) {
+	if f := LogFormat(s); f == TextLog || f == JSONLog {
+		return f, nil
+	}
+	return "", fmt.Errorf("must be %s or %s", TextLog, JSONLog)
+}
+
+var errEmpty = errors.New("must not be empty")
+
+func nonEmpty(s string) (string, error) {
+	if s == "" {
+		return "", errEmpty
+	}
+	return s, nil
+}
+
 func parseBool(s string) (bool, error) {
 	b, err := strconv.ParseBool(s)
 	if err != nil {

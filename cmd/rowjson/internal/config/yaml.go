@@ -115,6 +115,41 @@ func (d decoder) list(item field) field {
 	}
 }
 
+// name adds one value, with its place, to dst.
+func (d decoder) name(dst *[]Name, parse func(string) (string, error)) field {
+	return d.notNull(func(n *yaml.Node) error {
+		*dst = append(*dst, Name{Place: d.place(n)})
+		return scalar(d, &(*dst)[len(*dst)-1].Text, parse)(n)
+	})
+}
+
+func (d decoder) names(dst *[]Name, parse func(string) (string, error)) field {
+	return d.list(d.name(dst, parse))
+}
+
+// places returns where each value of a mapping is, by its key.
+func (d decoder) places(n *yaml.Node) map[string]string {
+	places := map[string]string{}
+	if resolve(n).Kind == yaml.MappingNode {
+		for pair := range slices.Chunk(resolve(n).Content, 2) {
+			places[pair[0].Value] = d.place(pair[0])
+		}
+	}
+	return places
+}
+
+func isNull(n *yaml.Node) bool { return resolve(n).ShortTag() == "!!null" }
+
+// notNull keeps null and ~ from being read as that text, which as a token anyone could guess.
+func (d decoder) notNull(store field) field {
+	return func(n *yaml.Node) error {
+		if isNull(n) {
+			return d.at(n, errEmpty)
+		}
+		return store(n)
+	}
+}
+
 func scalar[T any](d decoder, dst *T, parse func(string) (T, error)) field {
 	return func(n *yaml.Node) error {
 		if resolve(n).Kind != yaml.ScalarNode {

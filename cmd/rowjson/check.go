@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"github.com/spf13/cobra"
+
+	"github.com/rowjson/rowjson/cmd/rowjson/internal/config"
+	"github.com/rowjson/rowjson/cmd/rowjson/internal/source"
+	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/engine"
+)
+
+func checkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check [flags]",
+		Short: "Check that each database and its account are fit to be served",
+		Long: `Check that each database and its account are fit to be served, and print the SQL that
+would fix each problem. It changes nothing.
+
+Exit status: 0 if there is no problem, 1 if there is one, 2 for wrong usage.`,
+		Example: `  rowjson check --db postgres://reader@localhost/shop
+  rowjson check --config rowjson.yaml`,
+		Args:              takes(0, 0, "no arguments but flags"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              runCheck,
+	}
+	addDBFlag(cmd, "a database, as `[NAME=]URL`; repeat it for several")
+	addConfigFlag(cmd)
+	cmd.Flags().Bool("allow-writes", false, "the account is meant to write")
+	return cmd
+}
+
+func runCheck(cmd *cobra.Command, _ []string) error {
+	c, err := settings(cmd)
+	if err != nil {
+		return err
+	}
+	box, err := openToolbox(c, nil)
+	if err != nil {
+		return err
+	}
+	defer box.close()
+	ctx, stop := interruptible()
+	defer stop()
+	var r report
+	for _, s := range box.sources {
+		r.section("source "+s.Name, checkSource(ctx, c, s))
+	}
+	if c.OIDC != nil {
+		r.section("oidc", []engine.Finding{checkIssuer(ctx, c)})
+	}
+	return r.finish()
+}
+
+// outcome is a problem if there is an error, and otherwise says that all is well.
+func outcome(ctx context.Context, subject, well string, err error) engine.Finding {
+	if err != nil {
+		return engine.Finding{Level: engine.Problem, Subject: subject, Text: dberror.Failure(ctx, err).Summary}
+	}
+	return engine.Finding{Subject: subject, Text: well}
+}
+
+func checkSource(ctx context.Context, c config.Config, s *source.Source) []engine.Finding {
+	// Each step gets the time that a call would.
+	within := func(subject string, step func(context.Context) ([]engine.Finding, error)) []engine.Finding {
+		ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+		defer cancel()
+		findings, err := step(ctx)
+		if err != nil {
+			findings = append(findings, outcome(ctx, subject, "", err))
+		}
+		return findings
+	}
+	findings := within("connection", func(ctx context.Context) ([]engine.Finding, error) {
+		var one int
+		return nil, s.DB.QueryRowContext(ctx, "SELECT 1").Scan(&one) // a driver's Ping need not reach its server
+	})
+	if findings != nil {
+		return findings
+	}
+	findings = []engine.Finding{{Subject: "connection", Text: "made"}}
+	checker, ok := s.Engine.(engine.Checker)
+	if !ok {
+		return append(findings, engine.Finding{Level: engine.Warning, Subject: "account", Text: "this engine cannot be checked any further"})
+	}
+	findings = append(findings, within("account", func(ctx context.Context) ([]engine.Finding, error) {
+		return checker.Check(ctx, s.DB, engine.Use{Writes: s.AllowWrites, Roles: c.Roles(s.Name, "")})
+	})...)
+	if hiding, ok := c.Hiding[s.Name]; ok {
+		findings = append(findings, within("hidden", func(ctx context.Context) ([]engine.Finding, error) {
+			return checkHidden(ctx, s, catalog.NewHidden(hiding.Tables, hiding.Columns))
+		})...)
+	}
+	for _, q := range c.Queries {
+		if q.Datasource != "" && !strings.EqualFold(q.Datasource, s.Name) {
+			continue
+		}
+		roles := c.Roles(s.Name, q.Name)
+		if len(roles) == 0 {
+			roles = []string{""}
+		}
+		for _, role := range roles {
+			subject := "query " + q.Name
+			if role != "" {
+				subject += " as " + role
+			}
+			findings = append(findings, within(subject, func(ctx context.Context) ([]engine.Finding, error) {
+				return []engine.Finding{outcome(ctx, subject, "it prepares", checker.Prepare(ctx, s.DB, role, q.SQL, len(q.Parameters)))}, nil
+			})...)
+		}
+	}
+	return findings
+}
+
+func checkHidden(ctx context.Context, s *source.Source, hidden *catalog.Hidden) ([]engine.Finding, error) {
+	grants, ok := s.Engine.(engine.GrantReader)
+	if !ok { // the tools have accepted the keys, so its sessions do the hiding
+		return []engine.Finding{{Subject: "hidden", Text: "the engine refuses each read"}}, nil
+	}
+	findings, err := grants.Exposed(ctx, s.DB, hidden)
+	if err == nil && !slices.ContainsFunc(findings, func(f engine.Finding) bool { return f.Level == engine.Problem }) {
+		findings = slices.Insert(findings, 0, engine.Finding{Subject: "hidden", Text: "neither the account nor its roles can read what is hidden"})
+	}
+	return findings, err
+}
+
+func checkIssuer(ctx context.Context, c config.Config) engine.Finding {
+	if _, err := oidc.NewProvider(oidc.ClientContext(ctx, &http.Client{Timeout: c.Timeout}), c.OIDC.Issuer); err != nil {
+		return engine.Finding{Level: engine.Problem, Subject: "issuer", Text: fmt.Sprintf("%.300v", err)}
+	}
+	return engine.Finding{Subject: "issuer", Text: c.OIDC.Issuer + " answers"}
+}

@@ -1,0 +1,99 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/namedquery"
+	"github.com/rowjson/rowjson/tools"
+)
+
+// Query is a named query, with the places of the keys that only the tools can judge.
+type Query struct {
+	tools.Query
+	Place  string
+	Places map[string]string // by key
+}
+
+func (c *Config) addQuery(d decoder, n *yaml.Node) error {
+	q := Query{Place: d.place(n), Places: d.places(n)}
+	err := d.mapping(n, fields{
+		"name":        scalar(d, &q.Name, checked(namedquery.CheckName)),
+		"description": scalar(d, &q.Description, parseProse),
+		"datasource":  scalar(d, &q.Datasource, parseName),
+		"sql":         d.notNull(scalar(d, &q.SQL, nonEmpty)),
+		"parameters":  d.list(func(n *yaml.Node) error { return q.addParameter(d, n) }),
+		"writes":      scalar(d, &q.Writes, parseBool),
+	})
+	switch {
+	case err != nil:
+		return err
+	case q.Name == "" || q.SQL == "":
+		return d.at(n, errors.New("a query needs a name and its sql"))
+	}
+	c.Queries = append(c.Queries, q)
+	return nil
+}
+
+func (q *Query) addParameter(d decoder, n *yaml.Node) error {
+	var p tools.Parameter
+	var fallback *yaml.Node
+	err := d.mapping(n, fields{
+		"name":        scalar(d, &p.Name, checked(namedquery.CheckName)),
+		"type":        scalar(d, &p.Type, checked(namedquery.CheckType)),
+		"description": scalar(d, &p.Description, parseProse),
+		"default":     func(n *yaml.Node) error { fallback = n; return nil }, // read once the type is known
+	})
+	switch {
+	case err != nil:
+		return err
+	case p.Name == "" || p.Type == "":
+		return d.at(n, errors.New("a parameter needs a name and a type"))
+	case slices.ContainsFunc(q.Parameters, func(other tools.Parameter) bool { return other.Name == p.Name }):
+		return d.at(n, fmt.Errorf("two parameters are named %q", p.Name))
+	case fallback == nil:
+	case isNull(fallback):
+		p.Default = json.RawMessage("null")
+	default:
+		err = scalar(d, &p.Default, func(text string) (json.RawMessage, error) { return parseDefault(p.Type, text) })(fallback)
+	}
+	q.Parameters = append(q.Parameters, p)
+	return err
+}
+
+// parseDefault makes JSON of a value that may have come from the environment, and
+// so has no YAML type to go by.
+func parseDefault(kind, text string) (json.RawMessage, error) {
+	value, _ := json.Marshal(text) // a string always marshals
+	bound, err := namedquery.Value(kind, value)
+	if err != nil {
+		return nil, fmt.Errorf("the default %w", err)
+	}
+	return json.Marshal(bound)
+}
+
+func parseProse(text string) (string, error) { return dberror.Redact(text), nil }
+
+func checked(check func(string) error) func(string) (string, error) {
+	return func(text string) (string, error) { return text, check(text) }
+}
+
+// AddQueries appends the named queries to the tools. Its errors name the line.
+func (c *Config) AddQueries(ts []*tools.Tool) ([]*tools.Tool, error) {
+	for _, q := range c.Queries {
+		var err error
+		ts, err = tools.AddQuery(ts, q.Query)
+		if mistake, ok := errors.AsType[*namedquery.Error](err); ok && q.Places[strings.ToLower(mistake.Field)] != "" {
+			return nil, At(q.Places[strings.ToLower(mistake.Field)], err)
+		} else if err != nil {
+			return nil, At(q.Place, err)
+		}
+	}
+	return ts, nil
+}

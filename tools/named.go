@@ -1,0 +1,180 @@
+package tools
+
+import (
+	"context"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/document"
+	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/guard"
+	"github.com/rowjson/rowjson/internal/namedquery"
+)
+
+// Query is one of the operator's own statements, offered as a tool.
+type Query struct {
+	// Name and Description are the tool's.
+	Name, Description string
+	// Datasource is needed only if there are several.
+	Datasource string
+	// SQL is one statement, with its engine's placeholders.
+	SQL string
+	// Parameters are bound in this order. They never become part of the SQL.
+	Parameters []Parameter
+	// Writes lets the statement change data. Its source must allow that too.
+	Writes bool
+}
+
+// Parameter is one argument of a [Query].
+type Parameter struct {
+	Name, Description string
+	// Type is "string", "integer", "number" or "boolean".
+	Type string
+	// Default, if set, is the JSON that stands for an argument that is left out. It
+	// may be null. Without it the argument is required.
+	Default json.RawMessage
+}
+
+// AddQuery returns ts, which came from [New], and a tool that runs q on their
+// sources, within their limits. RequireLimit does not apply to it. AddQuery does not
+// connect, but it reports SQL that does not fit q's Parameters or Writes.
+func AddQuery(ts []*Tool, q Query) ([]*Tool, error) {
+	if len(ts) == 0 {
+		return nil, errors.New("tools: AddQuery needs tools from New, for their sources")
+	}
+	def, err := ts[0].box.namedQuery(q, mapped(ts, (*Tool).Name))
+	if err != nil {
+		return nil, fmt.Errorf("tools: %w", fmt.Errorf("query %q: %w", q.Name, err))
+	}
+	return append(slices.Clip(ts), &Tool{ts[0].box, def}), nil
+}
+
+func mistake(field, format string, args ...any) error {
+	return &namedquery.Error{Field: field, Err: fmt.Errorf(format, args...)}
+}
+
+func (b *toolbox) namedQuery(q Query, taken []string) (*definition, error) {
+	if err := namedquery.CheckName(q.Name); err != nil {
+		return nil, mistake("Name", "the name %w", err)
+	}
+	// Lean leaves some of the eight out, but their names keep their meaning.
+	taken = append(taken, mapped((&toolbox{sources: b.sources}).definitions(), func(d *definition) string { return d.name })...)
+	if slices.Contains(taken, q.Name) {
+		return nil, mistake("Name", "another tool has that name")
+	}
+	s, err := b.source(q.Datasource)
+	if err != nil {
+		return nil, mistake("Datasource", "%s", dberror.Failure(context.Background(), err).Summary)
+	}
+	if q.Writes && !s.AllowWrites {
+		return nil, mistake("Writes", "it writes, but source %q does not allow writes", s.Name)
+	}
+	if err := s.checkQuery(q); err != nil {
+		return nil, mistake("SQL", "%w", err)
+	}
+	def := &definition{name: q.Name, description: q.Description, source: s.Name, writes: q.Writes, tooLarge: adviseOnNamedQuery}
+	defaults := make([]driver.Value, len(q.Parameters))
+	for i, p := range q.Parameters {
+		if defaults[i], err = def.addParameter(p); err != nil {
+			return nil, mistake("Parameters", "parameter %q: %w", p.Name, err)
+		}
+	}
+	def.run = streaming(func(c *call, ctx context.Context) error {
+		c.args.sql, c.args.values = q.SQL, slices.Clone(defaults)
+		for i, value := range c.args.given {
+			c.args.values[i] = value
+		}
+		return c.runSQL(ctx, q.Writes)
+	})
+	return def, nil
+}
+
+// addParameter returns p's default.
+func (d *definition) addParameter(p Parameter) (fallback driver.Value, err error) {
+	if err := namedquery.CheckName(p.Name); err != nil {
+		return nil, fmt.Errorf("the name %w", err)
+	}
+	if err := namedquery.CheckType(p.Type); err != nil {
+		return nil, fmt.Errorf("the type %w", err)
+	}
+	if d.parameter(p.Name) != nil {
+		return nil, errors.New("the name is used twice")
+	}
+	if p.Default != nil {
+		if fallback, err = namedquery.Value(p.Type, p.Default); err != nil {
+			return nil, fmt.Errorf("the default %w", err)
+		}
+	}
+	if fallback != nil {
+		p.Description = dberror.Sentences(p.Description, "Default: "+string(p.Default))
+	}
+	position := len(d.parameters)
+	d.parameters = append(d.parameters, parameter{
+		name: p.Name, kind: p.Type, description: p.Description, required: p.Default == nil, allowEmpty: p.Type == "string",
+		set: func(a *arguments, argument json.RawMessage) (problem string) {
+			value, err := namedquery.Value(p.Type, argument)
+			if err != nil {
+				return err.Error()
+			}
+			if a.given == nil {
+				a.given = map[int]driver.Value{}
+			}
+			a.given[position] = value
+			return ""
+		},
+	})
+	return fallback, nil
+}
+
+// checkQuery finds now what would fail every call of q.
+func (s *source) checkQuery(q Query) error {
+	statement, err := guard.Parse(s.syntax, q.SQL)
+	switch {
+	case err != nil:
+	case q.Writes:
+		err = s.engine.Policy().CheckWrite(statement)
+	default:
+		err = s.engine.Policy().CheckRead(statement, "A query that writes must say so.")
+	}
+	if err != nil {
+		return errors.New(dberror.Failure(context.Background(), err).Summary)
+	}
+	positions, err := s.placeholders(statement)
+	if err != nil {
+		return err
+	}
+	for _, n := range positions {
+		if n < 1 || n > len(q.Parameters) {
+			return fmt.Errorf("its SQL takes a value number %d, but it has %s", n, document.Count(len(q.Parameters), "parameter"))
+		}
+	}
+	for i, p := range q.Parameters {
+		if !slices.Contains(positions, i+1) {
+			return fmt.Errorf("its SQL has no %s placeholder for parameter %d, %q", s.dialect, i+1, p.Name)
+		}
+	}
+	return nil
+}
+
+func (s *source) placeholders(statement guard.Statement) (positions []int, _ error) {
+	if binder, ok := s.engine.(engine.Binder); ok {
+		return binder.Placeholders(statement)
+	}
+	for _, t := range statement {
+		if t.Is("?") {
+			positions = append(positions, len(positions)+1)
+		}
+	}
+	return positions, nil
+}
+
+func adviseOnNamedQuery(c *call, o overflow) string {
+	if len(c.def.parameters) == 0 {
+		return dberror.Sentences(o.String(), "Only a higher limit can show it.")
+	}
+	return dberror.Sentences(o.String(), "Give arguments that match less.")
+}
