@@ -86,16 +86,21 @@ func serveHTTP(t *testing.T, args ...string) (endpoint string, p *process) {
 	return listening.FindStringSubmatch(p.stderr.String())[1], p
 }
 
-type bearer struct{ http.Transport }
+type bearer struct {
+	http.Transport
+	token string
+}
 
 func (b *bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+token)
+	r.Header.Set("Authorization", "Bearer "+b.token)
 	return b.Transport.RoundTrip(r)
 }
 
-func dial(t *testing.T, endpoint, protocol string) client {
-	transport := new(bearer)
+func dial(t *testing.T, endpoint, protocol string) client { return dialAs(t, endpoint, protocol, token) }
+
+func dialAs(t *testing.T, endpoint, protocol, token string) client {
+	transport := &bearer{token: token}
 	t.Cleanup(transport.CloseIdleConnections)
 	return connect(t, &mcp.StreamableClientTransport{Endpoint: endpoint, HTTPClient: &http.Client{Transport: transport}}, protocol)
 }
@@ -184,7 +189,7 @@ func TestLosingTheClientOrASignalStopsTheQuery(t *testing.T) {
 		r, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, strings.NewReader(request))
 		check(t, err)
 		r.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"*/*"}}
-		go new(bearer).RoundTrip(r) //nolint:errcheck // it is dropped before any response
+		go (&bearer{token: token}).RoundTrip(r) //nolint:errcheck // it is dropped before any response
 		awaitEndless(t, d)
 		drop()
 		d.AwaitIdle(t)

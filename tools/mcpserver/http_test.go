@@ -36,14 +36,33 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T, token string, grace time.Duration, o Options) *fixture {
-	o.HTTP, o.Token, o.Logger = "127.0.0.1:0", token, slog.New(slog.DiscardHandler)
+	o.Token = token
+	return startFixture(t, grace, o, func(o Options, f *fixture) http.Handler {
+		server := o.sharedServer(nil)
+		f.addWait(server)
+		return o.sharedHandler(server)
+	})
+}
+
+func startFixture(t *testing.T, grace time.Duration, o Options, handler func(Options, *fixture) http.Handler) *fixture {
+	o.HTTP, o.Logger = "127.0.0.1:0", slog.New(slog.DiscardHandler)
 	l, err := o.listen()
 	if err != nil {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	f := &fixture{t, l.Addr().String(), make(chan struct{}, 8), make(chan struct{}), cancel}
-	server := o.sharedServer(nil)
+	h, done := handler(o, f), make(chan error)
+	go func() { done <- o.serveHTTP(ctx, h, l, grace) }()
+	t.Cleanup(func() {
+		if err := <-done; err != nil {
+			t.Error(err)
+		}
+	})
+	return f
+}
+
+func (f *fixture) addWait(server *mcp.Server) {
 	server.AddTool(&mcp.Tool{Name: "wait", InputSchema: json.RawMessage(`{"type":"object"}`)},
 		func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			f.started <- struct{}{}
@@ -55,21 +74,13 @@ func newFixture(t *testing.T, token string, grace time.Duration, o Options) *fix
 			}
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil
 		})
-	done := make(chan error)
-	go func() { done <- o.serveHTTP(ctx, o.sharedHandler(server), l, grace) }()
-	t.Cleanup(func() {
-		if err := <-done; err != nil {
-			t.Error(err)
-		}
-	})
-	return f
 }
 
 var roomy = Options{MaxCalls: 8, MaxWait: time.Minute}
 
 type response struct {
 	status       int
-	client, body string
+	client, challenge, body string
 }
 
 // send takes "METHOD /path", and headers as "Name: value".
@@ -91,15 +102,17 @@ func (f *fixture) send(target, body string, headers ...string) response {
 	}
 	defer resp.Body.Close()
 	text, _ := io.ReadAll(resp.Body)
-	return response{resp.StatusCode, resp.Header.Get(sessionHeader), string(text)}
+	return response{resp.StatusCode, resp.Header.Get(sessionHeader), resp.Header.Get("WWW-Authenticate"), string(text)}
 }
 
-// call returns the text of the tool's answer.
-func (f *fixture) call(headers ...string) string {
+func (f *fixture) call(headers ...string) string { return f.text(callWait, headers...) }
+
+// text returns the text of a tool's answer.
+func (f *fixture) text(request string, headers ...string) string {
 	var answer struct {
 		Result struct{ Content []struct{ Text string } }
 	}
-	r := f.send("POST /mcp", callWait, headers...)
+	r := f.send("POST /mcp", request, headers...)
 	if json.Unmarshal([]byte(r.body), &answer) != nil || len(answer.Result.Content) != 1 {
 		return r.body
 	}

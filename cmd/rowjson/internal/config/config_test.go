@@ -47,8 +47,8 @@ func TestFileWithEveryKeyLoadsWholeHoweverItIsSaved(t *testing.T) {
 			{Name: "notes", AllowWrites: true, Address: address(t, "sqlite:notes.db")},
 		},
 		Rows: envelope.Records, MaxRows: 1000, MaxBytes: 65536, Timeout: 10 * time.Second, RequireLimit: true,
-		Tools: []Tool{{"list_all_tables", "c.yaml: line 15"}, {"run_query", "c.yaml: line 16"}},
-		HTTP:  "127.0.0.1:8080", MaxCalls: 4,
+		Tools: []Name{{"list_all_tables", "c.yaml: line 15"}, {"run_query", "c.yaml: line 16"}},
+		HTTP:  "127.0.0.1:8080", MaxCalls: 4, Log: TextLog,
 	}
 	crlf := strings.ReplaceAll(string(golden), "\n", "\r\n")
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
@@ -84,7 +84,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"# nothing":                           "the file is empty",
 		"rows: compact\n\tmaxRows: 1":         "line 2: found a tab character that violates indentation",
 		"rows: compact\n---\nmaxRows: 1":      "line 2: a second document begins here, and only one is allowed",
-		"\nmax_rows: 1":                       `line 2: unknown key "max_rows": the keys are http, maxBytes, maxCalls, maxRows, requireLimit, rows, sources, timeout, tools`,
+		"\nmax_rows: 1":                       `line 2: unknown key "max_rows": the keys are callers, http, instructions, lean, log, maxBytes, maxCalls, maxRows, oidc, queries, requireLimit, rows, sources, timeout, tools`,
 		"maxRows: 1\nmaxRows: 2":              "line 2: maxRows is given twice",
 		"\nrows: tsv":                         "line 2: rows: must be compact or records",
 		"\ntimeout: 30":                       "line 2: timeout: must be a positive duration with its unit, such as 30s or 2m",
@@ -95,13 +95,13 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"http: 8080":                          "line 1: http: must be HOST:PORT, such as 127.0.0.1:8080",
 		"tools: []":                           "line 1: tools: must be a list of one or more items",
 		"tools:\n- run_query\n- run":          `line 3: unknown tool "run": the tools are run_query, execute_sql`,
-		"sources:\n- sqlite:a.db":             "line 2: sources: expected KEY: VALUE pairs, of allowWrites, description, name, url",
+		"sources:\n- sqlite:a.db":             "line 2: sources: expected KEY: VALUE pairs, of allowWrites, description, hideColumns, hideTables, name, url",
 		"sources:\n- name: a":                 "line 2: sources: a source needs a name and a url",
 		"sources:\n- name: a b":               "line 2: name: a source's name is made of letters, digits and _ . -",
 		"sources:\n- url: a.db":               "line 2: url: the URL must begin with one of postgres: sqlite:",
 		"sources:\n- url: ${ROWJSON_UNSET}":   "line 2: url: the environment variable ROWJSON_UNSET is not set",
 		"sources:\n- url: ${A:-sqlite:a.db}":  "line 2: url: ${ must begin ${NAME}: write $${ for the characters themselves",
-		a + "  writes: true":                  `line 4: sources: unknown key "writes": the keys are allowWrites, description, name, url`,
+		a + "  writes: true":                  `line 4: sources: unknown key "writes": the keys are allowWrites, description, hideColumns, hideTables, name, url`,
 		a + "- name: A\n  url: sqlite:b.db\n": `line 4: sources: two sources are named "A"`,
 	} {
 		c, err := load(t, text)

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+)
+
+// runCheckCommand returns the report and the SQL in it. The report must hold each
+// of lines, and its exit status must say whether it has a problem.
+func runCheckCommand(t *testing.T, args []string, lines ...string) (report string, fix []string) {
+	t.Helper()
+	p := command(t, append([]string{"check"}, args...)...)
+	status := exitStatus(p.Run())
+	report = p.stdout.String()
+	if want := min(1, strings.Count(report, "\n  problem")); status != want || strings.Contains(report, "hunter2") {
+		t.Errorf("exit status %d, for\n%s", status, report)
+	}
+	for _, line := range lines {
+		if !regexp.MustCompile(line).MatchString(report) {
+			t.Errorf("no %q in\n%s", line, report)
+		}
+	}
+	for _, match := range regexp.MustCompile(`(?m)^ {13}(.*);$`).FindAllStringSubmatch(report, -1) {
+		fix = append(fix, match[1])
+	}
+	return report, fix
+}
+
+func TestCheckFindsEachProblemAndItsSQLFixesIt(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d := s.NewDatabase(t)
+		role := d.NewRole(t)
+		user, account := d.NewAccount(t)
+		d.Exec(t, "CREATE TABLE people (id int, ssn text)", "CREATE TABLE notes (id int)", "CREATE VIEW ids AS SELECT id FROM notes",
+			"GRANT SELECT, INSERT, UPDATE (id) ON people TO "+user, "GRANT SELECT ON ids TO "+user, "GRANT DELETE ON notes TO "+role, "GRANT "+role+" TO "+user)
+		config := fmt.Sprintf("sources: [{name: shop, url: %q, hideColumns: [ssn]}]\nqueries:\n- {name: one, sql: 'SELECT id FROM people WHERE id = %s', parameters: [{name: id, type: integer}]}\n", account.URL, s.Placeholder(1))
+		found := []string{`ok +TLS: `, `ok +version: .*\d`, `problem +writes: .*(notes.*people|people.*notes)`, `problem +hidden: .*people.*ssn`, `ok +query one: it prepares`}
+		if s.Engine == "postgres" {
+			other := d.NewRole(t)
+			d.Exec(t, "ALTER TABLE notes ENABLE ROW LEVEL SECURITY", "ALTER ROLE "+other+" BYPASSRLS", "GRANT pg_read_server_files TO "+user)
+			config += "callers: [{name: ada, token: a, role: " + other + "}, {name: bob, token: b}]"
+			found = append(found, `problem +role \w+: the account cannot take it`, `problem +query one as \w+: permission denied`, `warning +settings: `,
+				`problem +row-level security: role \w+ bypasses it by BYPASSRLS`, `problem +row-level security: the account bypasses it through the view public.ids`,
+				`problem +account: .*pg_read_server_files`)
+		} else {
+			d.Exec(t, "GRANT FILE ON *.* TO "+user)
+			found = append(found, `problem +account: .*FILE`, "warning +hidden: what these views read cannot be seen: .*`ids`")
+		}
+		args := []string{"--config", writeConfig(t, config)}
+		first, fix := runCheckCommand(t, args, found...)
+		if again, _ := runCheckCommand(t, args); again != first {
+			t.Errorf("the first check changed something:\n%s\n%s", first, again)
+		}
+		runCheckCommand(t, append(args, "--allow-writes"), `ok +writes: the account can write to`)
+		d.Exec(t, fix...)
+		runCheckCommand(t, args, `ok +writes: the account cannot write`, `ok +hidden: `, "\n0 problems, 0 warnings\n$")
+
+		runCheckCommand(t, []string{"--db", "admin=" + d.URL, "--db", "wrong=" + d.As(user, "hunter22").URL}, `problem +account: \S+ is a superuser`, "source wrong\n +problem +connection: ")
+	}, "postgres", "mariadb", "mysql")
+}
+
+func TestCheckPreparesNamedQueriesAndRunsNone(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d := s.NewDatabase(t)
+		d.Exec(t, "CREATE TABLE t (id int)")
+		config := writeConfig(t, fmt.Sprintf(`sources: [{name: shop, url: %q, allowWrites: true}]
+queries:
+- {name: add, sql: 'INSERT INTO t VALUES (%s)', writes: true, parameters: [{name: id, type: integer}]}
+- {name: typo, sql: SELECT di FROM t}
+- {name: count, sql: SELECT count(*) FROM t}`, d.URL, s.Placeholder(1)))
+		runCheckCommand(t, []string{"--config", config}, `ok +query add: it prepares`, `problem +query typo: .*di`)
+		add, count := command(t, "call", "--config", config, "add", `{"id":1}`), command(t, "call", "--config", config, "count")
+		check(t, add.Run())
+		check(t, count.Run())
+		if !strings.Contains(count.stdout.String(), `"rows":[[1]]`) {
+			t.Errorf("after one call: %s", &count.stdout)
+		}
+	}, "postgres", "mariadb", "mysql", "sqlite", "trino")
+}
