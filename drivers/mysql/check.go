@@ -10,12 +10,12 @@ import (
 )
 
 var (
-	_ engine.Checker     = ENGINE{}
-	_ engine.GrantReader = ENGINE{}
+	_ engine.Checker     = mysqlEngine{}
+	_ engine.GrantReader = mysqlEngine{}
 )
 
 // Prepare makes a prepared statement on the server, and closes it.
-func (ENGINE) Prepare(ctx context.Context, db *sql.DB, _, query string, _ int) error {
+func (mysqlEngine) Prepare(ctx context.Context, db *sql.DB, _, query string, _ int) error {
 	stmt, err := db.PrepareContext(ctx, query)
 	if err != nil {
 		return err
@@ -51,7 +51,7 @@ func (e *excess) add(r rights, g grant, what string, held []string) {
 }
 
 // Check reports on the account, with every role that it can take.
-func (ENGINE) Check(ctx context.Context, db *sql.DB, use engine.Use) ([]engine.Finding, error) {
+func (mysqlEngine) Check(ctx context.Context, db *sql.DB, use engine.Use) ([]engine.Finding, error) {
 	var account, client, version, name, cipher string
 	if err := db.QueryRowContext(ctx, "SELECT current_user(), substring_index(user(), '@', -1), version() LIMIT 1").Scan(&account, &client, &version); err != nil {
 		return nil, err

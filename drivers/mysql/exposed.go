@@ -55,7 +55,7 @@ func readReadable(ctx context.Context, conn *sql.Conn, hidden *catalog.Hidden) (
 }
 
 // Exposed follows a view only where the account may see its definition.
-func (ENGINE) Exposed(ctx context.Context, db *sql.DB, hidden *catalog.Hidden) (findings []engine.Finding, err error) {
+func (mysqlEngine) Exposed(ctx context.Context, db *sql.DB, hidden *catalog.Hidden) (findings []engine.Finding, err error) {
 	var reported, unseen, show []string
 	err = eachRole(ctx, db, func(rights rights) error {
 		r, err := readReadable(ctx, rights.conn, hidden)

@@ -17,13 +17,13 @@ import (
 )
 
 var (
-	_ engine.Checker     = ENGINE{}
-	_ engine.GrantReader = ENGINE{}
-	_ engine.Binder      = ENGINE{}
+	_ engine.Checker     = postgresEngine{}
+	_ engine.GrantReader = postgresEngine{}
+	_ engine.Binder      = postgresEngine{}
 )
 
 // Placeholders finds $1, $2 and so on. A ? is an operator here.
-func (ENGINE) Placeholders(s guard.Statement) (positions []int, _ error) {
+func (postgresEngine) Placeholders(s guard.Statement) (positions []int, _ error) {
 	for _, t := range s {
 		digits, marked := strings.CutPrefix(t.Text, "$")
 		if n, err := strconv.Atoi(digits); err == nil && marked && t.Kind == sqltext.Word {
@@ -61,7 +61,7 @@ func inspectCatalog(ctx context.Context, db *sql.DB, fn func(*sql.Tx) error) err
 }
 
 // Prepare parses the query, and looks up its names.
-func (ENGINE) Prepare(ctx context.Context, db *sql.DB, role, query string, _ int) error {
+func (postgresEngine) Prepare(ctx context.Context, db *sql.DB, role, query string, _ int) error {
 	return inspect(ctx, db, role, func(tx *sql.Tx) error {
 		stmt, err := tx.PrepareContext(ctx, query)
 		if err != nil {
@@ -72,7 +72,7 @@ func (ENGINE) Prepare(ctx context.Context, db *sql.DB, role, query string, _ int
 }
 
 // Check reports on the account, and on every role that it can take.
-func (ENGINE) Check(ctx context.Context, db *sql.DB, use engine.Use) (findings []engine.Finding, err error) {
+func (postgresEngine) Check(ctx context.Context, db *sql.DB, use engine.Use) (findings []engine.Finding, err error) {
 	c := &checker{use: use}
 	err = inspectCatalog(ctx, db, func(tx *sql.Tx) error {
 		c.tx = tx

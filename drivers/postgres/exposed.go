@@ -82,7 +82,7 @@ func (r *grantedRelation) readable(column int) bool {
 }
 
 // Exposed follows views, partitions and inheritance. It cannot see into functions.
-func (ENGINE) Exposed(ctx context.Context, db *sql.DB, hidden *catalog.Hidden) ([]engine.Finding, error) {
+func (postgresEngine) Exposed(ctx context.Context, db *sql.DB, hidden *catalog.Hidden) ([]engine.Finding, error) {
 	c := new(checker)
 	err := inspectCatalog(ctx, db, func(tx *sql.Tx) error {
 		c.tx = tx

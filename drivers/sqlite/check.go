@@ -14,12 +14,12 @@ import (
 )
 
 var (
-	_ engine.Checker = ENGINE{}
-	_ engine.Binder  = ENGINE{}
+	_ engine.Checker = sqliteEngine{}
+	_ engine.Binder  = sqliteEngine{}
 )
 
 // Placeholders finds ?, ?1 and $1. A bare ? takes the value after the highest so far.
-func (ENGINE) Placeholders(s guard.Statement) (positions []int, _ error) {
+func (sqliteEngine) Placeholders(s guard.Statement) (positions []int, _ error) {
 	for i, t := range s {
 		next := s.At(i + 1)
 		digits := ""
@@ -44,7 +44,7 @@ func (ENGINE) Placeholders(s guard.Statement) (positions []int, _ error) {
 }
 
 // Check reads the schema too, since a file that is no database opens without an error.
-func (ENGINE) Check(ctx context.Context, db *sql.DB, _ engine.Use) ([]engine.Finding, error) {
+func (sqliteEngine) Check(ctx context.Context, db *sql.DB, _ engine.Use) ([]engine.Finding, error) {
 	var version string
 	var objects int
 	if err := db.QueryRowContext(ctx, "SELECT sqlite_version(), count(*) FROM sqlite_schema").Scan(&version, &objects); err != nil {
@@ -57,7 +57,7 @@ func (ENGINE) Check(ctx context.Context, db *sql.DB, _ engine.Use) ([]engine.Fin
 }
 
 // Prepare uses EXPLAIN, since the driver keeps a statement's error until it is run.
-func (ENGINE) Prepare(ctx context.Context, db *sql.DB, _, query string, parameters int) error {
+func (sqliteEngine) Prepare(ctx context.Context, db *sql.DB, _, query string, parameters int) error {
 	if !syntax.Verb(query).Is("EXPLAIN") {
 		query = "EXPLAIN " + query
 	}

@@ -7,10 +7,10 @@ import (
 	"github.com/rowjson/rowjson/internal/engine"
 )
 
-var _ engine.Checker = ENGINE{}
+var _ engine.Checker = trinoEngine{}
 
 // Check can say little of the user: Trino does not show what its access control allows.
-func (ENGINE) Check(ctx context.Context, db *sql.DB, _ engine.Use) ([]engine.Finding, error) {
+func (trinoEngine) Check(ctx context.Context, db *sql.DB, _ engine.Use) ([]engine.Finding, error) {
 	var version, user string
 	if err := db.QueryRowContext(ctx, "SELECT version(), current_user").Scan(&version, &user); err != nil {
 		return nil, err
@@ -23,7 +23,7 @@ func (ENGINE) Check(ctx context.Context, db *sql.DB, _ engine.Use) ([]engine.Fin
 }
 
 // Prepare has the server analyse the query, with NULL for each parameter.
-func (ENGINE) Prepare(ctx context.Context, db *sql.DB, _, query string, parameters int) error {
+func (trinoEngine) Prepare(ctx context.Context, db *sql.DB, _, query string, parameters int) error {
 	var valid bool
 	return db.QueryRowContext(ctx, "EXPLAIN (TYPE VALIDATE) "+query, make([]any, parameters)...).Scan(&valid)
 }
