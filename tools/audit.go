@@ -2,6 +2,8 @@ package tools
 
 import (
 	"context"
+	"database/sql/driver"
+	"encoding/json"
 	"log/slog"
 	"regexp"
 	"slices"
@@ -21,10 +23,16 @@ func (c *call) audit(ctx context.Context, failure *envelope.Error, size int, ela
 		return
 	}
 	attrs := []slog.Attr{slog.String("tool", c.def.name)}
+	if c.callerName != "" {
+		attrs = append(attrs, slog.String("caller", c.callerName))
+	}
 	if c.source != nil {
 		attrs = append(attrs, slog.String("datasource", c.source.Name))
 		if c.args.sql != "" {
 			attrs = append(attrs, slog.String("sql", c.hideSecrets(c.args.sql)))
+		}
+		if len(c.args.given) > 0 {
+			attrs = append(attrs, slog.String("arguments", c.loggedArguments()))
 		}
 		if tables := strings.Join(c.args.tables, ", ") + c.args.table; tables != "" {
 			attrs = append(attrs, slog.String("tables", tables))
@@ -34,7 +42,32 @@ func (c *call) audit(ctx context.Context, failure *envelope.Error, size int, ela
 	if failure != nil {
 		attrs = append(attrs, slog.String("errorCode", string(failure.Code)))
 	}
+	rows, affected, counted := c.doc.Counts()
+	attrs = append(attrs, slog.Int("rows", rows))
+	if counted {
+		attrs = append(attrs, slog.Int64("rowsAffected", affected))
+	}
 	c.box.Logger.LogAttrs(ctx, slog.LevelInfo, "tool call", append(attrs, slog.Int("bytes", size), slog.Duration("duration", elapsed))...)
+}
+
+// loggedArguments returns those of a named query, as a JSON object.
+func (c *call) loggedArguments() string {
+	secret := c.bindsSecret()
+	arguments := map[string]driver.Value{}
+	for i, value := range c.args.given {
+		if _, isText := value.(string); isText && secret {
+			value = "xxxxx"
+		}
+		arguments[c.def.parameters[i].name] = value
+	}
+	text, _ := json.Marshal(arguments) // they came from JSON
+	return abridge(string(text))
+}
+
+// bindsSecret reports whether an argument of a named query may be a password.
+func (c *call) bindsSecret() bool {
+	return len(c.args.given) > 0 && (mentionsSecret.MatchString(c.args.sql) ||
+		slices.ContainsFunc(c.def.parameters, func(p parameter) bool { return mentionsSecret.MatchString(p.name) }))
 }
 
 var mentionsSecret = regexp.MustCompile(`(?i)passw|identified|secret`)
@@ -42,6 +75,13 @@ var mentionsSecret = regexp.MustCompile(`(?i)passw|identified|secret`)
 // hideSecrets masks, in text, every string of a statement that may set a
 // password. A syntax error quotes the statement from wherever it goes wrong.
 func (c *call) hideSecrets(text string) string {
+	if c.bindsSecret() && text != c.args.sql {
+		for _, value := range c.args.given {
+			if secret, _ := value.(string); secret != "" {
+				text = strings.ReplaceAll(text, secret, "xxxxx")
+			}
+		}
+	}
 	if c.source == nil || !mentionsSecret.MatchString(c.args.sql) {
 		return text
 	}

@@ -1,7 +1,9 @@
 package tools
 
 import (
+	"cmp"
 	"context"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"time"
@@ -21,6 +23,8 @@ type call struct {
 	args   arguments
 	source *source
 	doc    document.Writer
+	// callerName is known even if the caller may not make the call.
+	callerName string
 	// postscript ends the summary of a failure: what became of a write, or a hint.
 	postscript string
 }
@@ -32,6 +36,10 @@ type arguments struct {
 	tables                       []string
 	offset                       int
 	limit                        *int
+	// given holds the arguments of a named query, by position. values are what it
+	// binds, with its defaults.
+	given  map[int]driver.Value
+	values []driver.NamedValue
 }
 
 // errTimeLimit wraps the context's error, since net/http returns a cause in its place.
@@ -76,11 +84,14 @@ func (c *call) runWithinLimits(ctx context.Context, input string) (summary strin
 
 // run fills the document, and returns its summary.
 func (c *call) run(ctx context.Context, input string) (summary string, err error) {
+	if err := c.assumeCaller(ctx); err != nil {
+		return "", err
+	}
 	if c.args, err = parseArguments(c.def, input); err != nil {
 		return "", err
 	}
 	if !c.def.allSources || c.args.datasource != "" {
-		if c.source, err = c.box.source(c.args.datasource); err != nil {
+		if c.source, err = c.box.source(cmp.Or(c.def.source, c.args.datasource)); err != nil {
 			return "", err
 		}
 	}

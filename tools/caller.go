@@ -12,10 +12,11 @@ import (
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/guard"
 )
 
-// Caller is who a call is made for, and what they may do. A caller's SQL may not
-// run or define code: there is no DO, CALL or CREATE FUNCTION.
+// Caller is who a call is made for, and what they may do. On PostgreSQL a caller's
+// SQL may not run or define code: there is no DO, CALL or CREATE FUNCTION.
 type Caller struct {
 	// Name goes into each audit record. It is required.
 	Name string
@@ -124,6 +125,16 @@ func (s *source) checkRole(c *Caller) error {
 	return setter.CheckRole(c.Role, c.Settings)
 }
 
+// checkCallerSQL refuses what could take a caller out of its role. That holds for a
+// caller without one too, which could otherwise take the role of another.
+func (s *source) checkCallerSQL(statement guard.Statement) error {
+	policy := s.engine.Policy()
+	if s.caller == nil || policy.RefuseCaller == nil && s.caller.Role == "" && len(s.caller.Settings) == 0 {
+		return nil
+	}
+	return policy.CheckCaller(statement)
+}
+
 // offer returns def as it is on b, which has been narrowed to c. It returns nil, and
 // no error, for a tool that c has no need of.
 func (b *toolbox) offer(def *definition, c *Caller) (*definition, error) {
@@ -151,6 +162,9 @@ func (b *toolbox) offer(def *definition, c *Caller) (*definition, error) {
 
 // assumeCaller narrows the call to the caller in ctx, if there is one.
 func (c *call) assumeCaller(ctx context.Context) error {
+	if c.box.caller != nil {
+		c.callerName = c.box.caller.Name
+	}
 	caller, ok := ctx.Value(callerKey{}).(*Caller)
 	if !ok {
 		return nil

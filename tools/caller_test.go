@@ -13,7 +13,7 @@ import (
 )
 
 func shopAndPayroll(t *testing.T, o tools.Options) []*tools.Tool {
-	return newTools(t, o, []tools.Source{writer(memory(t)), {Name: "payroll", DB: memory(t)}},
+	return withQueries(t, o, []tools.Source{writer(memory(t)), {Name: "payroll", DB: memory(t)}},
 		tools.Query{Name: "salaries", Datasource: "payroll", SQL: "SELECT id FROM t WHERE id > ?", Parameters: []tools.Parameter{{Name: "after", Type: "integer"}}},
 		tools.Query{Name: "clear", Datasource: "shop", SQL: "DELETE FROM t", Writes: true})
 }
@@ -101,7 +101,7 @@ tool=run_query caller="ada\nlevel=ERROR" success=false errorCode=PERMISSION_DENI
 
 func TestAuditRecordLeavesOutSecretArguments(t *testing.T) {
 	var log bytes.Buffer
-	a := agentOf(t, newTools(t, tools.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}, []tools.Source{reader(memory(t))},
+	a := agentOf(t, withQueries(t, tools.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}, []tools.Source{reader(memory(t))},
 		tools.Query{Name: "a", SQL: "SELECT ? AS password", Parameters: []tools.Parameter{{Name: "v", Type: "string"}}},
 		tools.Query{Name: "b", SQL: "SELECT json_extract('{}', ?)", Parameters: []tools.Parameter{{Name: "newPassword", Type: "string"}}}))
 	a.call("a", `{"v":"hunter2"}`)
@@ -123,7 +123,7 @@ func TestPostgreSQLHoldsEachCallToItsCallersRole(t *testing.T) {
 		for _, driver := range []string{"pgx", "pgx+json"} {
 			db := account.Open(t, driver)
 			db.SetMaxOpenConns(1)
-			ts := newTools(t, tools.Options{}, []tools.Source{writer(db)}, tools.Query{Name: "bodies", SQL: "SELECT body FROM notes"})
+			ts := withQueries(t, tools.Options{}, []tools.Source{writer(db)}, tools.Query{Name: "bodies", SQL: "SELECT body FROM notes"})
 			as := func(tenant string) agent {
 				return agentOf(t, offeredTo(t, ts, tools.Caller{Name: "ada", Role: role, Settings: map[string]string{"app.tenant": tenant}, AllowWrites: true}))
 			}

@@ -17,6 +17,9 @@ type definition struct {
 	// says only what fitted.
 	tooLarge func(*call, overflow) string
 
+	// source is the one that a named query runs on, and "" for any other tool.
+	source string
+
 	writes     bool // it may change a database
 	takesSQL   bool // its input may be bare SQL
 	allSources bool // it is not about one source

@@ -84,9 +84,12 @@ func (b *toolbox) namedQuery(q Query, taken []string) (*definition, error) {
 		}
 	}
 	def.run = streaming(func(c *call, ctx context.Context) error {
-		c.args.sql, c.args.values = q.SQL, slices.Clone(defaults)
-		for i, value := range c.args.given {
-			c.args.values[i] = value
+		c.args.sql = q.SQL
+		for i, value := range defaults {
+			if given, ok := c.args.given[i]; ok {
+				value = given
+			}
+			c.args.values = append(c.args.values, driver.NamedValue{Ordinal: i + 1, Value: value})
 		}
 		return c.runSQL(ctx, q.Writes)
 	})

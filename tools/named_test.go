@@ -14,7 +14,7 @@ import (
 	"github.com/rowjson/rowjson/tools"
 )
 
-func newTools(t *testing.T, o tools.Options, sources []tools.Source, queries ...tools.Query) []*tools.Tool {
+func withQueries(t *testing.T, o tools.Options, sources []tools.Source, queries ...tools.Query) []*tools.Tool {
 	t.Helper()
 	ts, err := tools.New(sources, o)
 	for _, q := range queries {
@@ -40,7 +40,7 @@ func TestNamedQueryBindsItsArguments(t *testing.T) {
 	eachDB(t, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
 		mustExec(t, db, "CREATE TABLE item (id bigint, name varchar(99), price decimal(8,2), sold boolean)")
 		p := d.Placeholder
-		a := agentOf(t, newTools(t, tools.Options{MaxRows: 2, RequireLimit: true}, []tools.Source{writer(db)}, tools.Query{
+		a := agentOf(t, withQueries(t, tools.Options{MaxRows: 2, RequireLimit: true}, []tools.Source{writer(db)}, tools.Query{
 			Name: "add", Writes: true, SQL: fmt.Sprintf("INSERT INTO item VALUES (%s, %s, %s, %s)", p(1), p(2), p(3), p(4)),
 			Parameters: []tools.Parameter{
 				{Name: "id", Type: "integer"}, {Name: "name", Type: "string", Default: json.RawMessage("null")},
@@ -67,7 +67,7 @@ func TestNamedQueryRefusesWrongArguments(t *testing.T) {
 	for _, kind := range []string{"integer", "number", "string", "boolean"} {
 		queries = append(queries, tools.Query{Name: kind, SQL: "SELECT ?", Parameters: []tools.Parameter{{Name: "v", Type: kind}}})
 	}
-	a := agentOf(t, newTools(t, tools.Options{}, []tools.Source{reader(memory(t))}, queries...))
+	a := agentOf(t, withQueries(t, tools.Options{}, []tools.Source{reader(memory(t))}, queries...))
 	for kind, values := range map[string][]string{
 		"integer": {`1.5`, `"1 OR 1=1"`, `9223372036854775808`, `1e999999999`, `true`, `[1]`, `""`, `null`, `"0x10"`},
 		"number":  {`"NaN"`, `1e999`, `1e-999`, `0.12345678901234567890123`, `9007199254740993`, `{}`, `"1/3"`},
@@ -90,7 +90,7 @@ func TestNamedQueryRefusesWrongArguments(t *testing.T) {
 
 func TestNamedQueryDescribesItself(t *testing.T) {
 	db := memory(t)
-	ts := newTools(t, tools.Options{}, []tools.Source{reader(db), {Name: "other", DB: db}}, tools.Query{
+	ts := withQueries(t, tools.Options{}, []tools.Source{reader(db), {Name: "other", DB: db}}, tools.Query{
 		Name: "some", Description: "Some rows.", Datasource: "other", SQL: "SELECT id FROM t WHERE id > $1 LIMIT ?2",
 		Parameters: []tools.Parameter{{Name: "after", Type: "integer", Description: "An id"}, {Name: "n", Type: "integer", Default: json.RawMessage("1")}},
 	})
@@ -108,7 +108,7 @@ func TestNamedQueryThatCannotWorkIsRefusedAtOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer unreachable.Close()
-	ts := newTools(t, tools.Options{Lean: true}, []tools.Source{reader(memory(t)), {Name: "pg", DB: unreachable}})
+	ts := withQueries(t, tools.Options{Lean: true}, []tools.Source{reader(memory(t)), {Name: "pg", DB: unreachable}})
 	one, two := []tools.Parameter{{Name: "a", Type: "string"}}, []tools.Parameter{{Name: "a", Type: "string"}, {Name: "b", Type: "string"}}
 	for want, q := range map[string]tools.Query{
 		"the name must be":                          {Name: "a b"},

@@ -71,7 +71,11 @@ func (c *call) judge(tx *session, write bool) (guard.Statement, error) {
 	default:
 		err = policy.CheckRead(s, fmt.Sprintf("Datasource %q does not allow writes.", c.source.Name))
 	}
-	if err == nil && c.box.RequireLimit {
+	fromModel := c.def.source == "" // a named query is the operator's own
+	if err == nil && fromModel {
+		err = c.source.checkCallerSQL(s)
+	}
+	if err == nil && fromModel && c.box.RequireLimit {
 		err = s.CheckLimit()
 	}
 	if err != nil {
@@ -84,7 +88,7 @@ func (c *call) send(ctx context.Context, tx *session, s guard.Statement) error {
 	if s.ReturnsRows() {
 		return c.stream(ctx, tx, c.args.sql)
 	}
-	result, err := tx.exec(ctx, c.args.sql)
+	result, err := tx.exec(ctx, c.args.sql, c.args.values...)
 	if err != nil {
 		return err
 	}
@@ -93,7 +97,7 @@ func (c *call) send(ctx context.Context, tx *session, s guard.Statement) error {
 }
 
 func (c *call) stream(ctx context.Context, tx *session, query string) error {
-	if err := tx.copyRows(ctx, &c.doc, query); err != nil {
+	if err := tx.copyRows(ctx, &c.doc, query, c.args.values...); err != nil {
 		return err
 	}
 	return c.noteWarnings(ctx, tx)

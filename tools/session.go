@@ -43,6 +43,9 @@ func (e connectError) Unwrap() error { return e.error }
 // transact runs fn in a transaction on a borrowed connection, and rolls back
 // whatever fn has not committed. caveat is that of [engine.SessionEnd].
 func (s *source) transact(ctx context.Context, write bool, fn func(*session) error) (caveat string, err error) {
+	if err := s.checkGrants(ctx); err != nil {
+		return "", err
+	}
 	cleanup, cancel := cursor.Outlast(ctx, cleanupTime)
 	defer cancel()
 	tx, err := s.begin(ctx, cleanup, write)
@@ -106,7 +109,13 @@ func (tx *session) begin(ctx context.Context, s *source, write bool) error {
 	if err != nil {
 		return err
 	}
-	o := engine.SessionOptions{SQLConn: tx.conn, Conn: tx.link, Write: write, MaxRowBytes: s.maxRowBytes, Hidden: s.hidden}
+	o := engine.SessionOptions{SQLConn: tx.conn, Conn: tx.link, Write: write, MaxRowBytes: s.maxRowBytes}
+	if s.grants == nil {
+		o.Hidden = s.hidden
+	}
+	if s.caller != nil {
+		o.Role, o.Settings = s.caller.Role, s.caller.Settings
+	}
 	if deadline, ok := ctx.Deadline(); ok {
 		o.Timeout = time.Until(deadline)
 	}
@@ -210,7 +219,7 @@ func (tx *session) exec(ctx context.Context, query string, args ...driver.NamedV
 // browse runs fn on the source's catalog, in a read-only transaction.
 func (s *source) browse(ctx context.Context, fn func(*browser) error) error {
 	_, err := s.transact(ctx, false, func(tx *session) error {
-		return fn(&browser{catalog: s.engine.Catalog(), tx: tx})
+		return fn(&browser{catalog: s.engine.Catalog(), tx: tx, hidden: s.hidden})
 	})
 	return err
 }

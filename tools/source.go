@@ -23,12 +23,16 @@ type Source struct {
 	Engine string
 	// AllowWrites lets execute_sql change this database.
 	AllowWrites bool
+	// Hidden, if set, is what no tool may read.
+	Hidden *Hidden
 }
 
 type source struct {
 	Source
 	engine              engine.Tools
 	hidden              *catalog.Hidden // nil hides nothing
+	grants              *grantCheck     // set where it is the grants that hide
+	caller              *Caller         // whose role and settings its calls take, or nil
 	maxRowBytes         int             // see [engine.SessionOptions]
 	engineName, dialect string
 	syntax              sqltext.Dialect
@@ -39,7 +43,8 @@ func sourceOn(s Source, e engine.Engine) (*source, error) {
 	if !ok {
 		return nil, fmt.Errorf("the tools cannot run on the engine %q", engine.Name(e))
 	}
-	return &source{Source: s, engine: t, engineName: engine.Name(e), dialect: t.Dialect(), syntax: e.Syntax()}, nil
+	checked := &source{Source: s, engine: t, engineName: engine.Name(e), dialect: t.Dialect(), syntax: e.Syntax()}
+	return checked, checked.hide(s.Hidden)
 }
 
 func newSource(s Source, earlier []*source) (*source, error) {

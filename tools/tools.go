@@ -52,6 +52,7 @@ type Options struct {
 type toolbox struct {
 	Options
 	sources []*source
+	caller  *Caller // who the sources have been narrowed to, or nil
 }
 
 // New returns the eight tools, or with Lean those that the sources need. It reports

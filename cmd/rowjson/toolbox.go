@@ -30,7 +30,7 @@ func openToolbox(c config.Config, audit *slog.Logger) (*toolbox, error) {
 func (b *toolbox) open(c config.Config, audit *slog.Logger) error {
 	var sources []tools.Source
 	for _, spec := range c.Sources {
-		s, err := spec.Open()
+		s, err := spec.Open(source.WithClientName("rowjson"))
 		if err != nil {
 			return err
 		}

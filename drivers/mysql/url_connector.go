@@ -18,7 +18,7 @@ import (
 	"github.com/rowjson/rowjson/internal/engine"
 )
 
-func init() { engine.RegisterConnector("mysql", connectorOf) }
+var _ engine.URLConnector = mysqlEngine{}
 
 // urlConnector opens the connections of one URL, and blames the URL for a
 // variable that the server will not set.
@@ -28,7 +28,8 @@ type urlConnector struct {
 	open   func(dsn string) (driver.Connector, error)
 }
 
-func connectorOf(t engine.Target) (driver.Connector, error) {
+// Connector implements [engine.URLConnector].
+func (mysqlEngine) Connector(t engine.Target) (driver.Connector, error) {
 	config, err := mysql.ParseDSN(t.DSN)
 	if err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ import (
 	"github.com/rowjson/rowjson/internal/engine"
 )
 
-func init() { engine.RegisterConnector("postgres", connectorOf) }
+var _ engine.URLConnector = postgresEngine{}
 
 // urlConnector opens the connections of one URL, and blames the URL for a
 // setting that the server refuses at login.
@@ -31,7 +31,8 @@ type urlConnector struct {
 	withoutSchema driver.Connector // nil unless the URL names a schema
 }
 
-func connectorOf(t engine.Target) (driver.Connector, error) {
+// Connector implements [engine.URLConnector].
+func (postgresEngine) Connector(t engine.Target) (driver.Connector, error) {
 	s, err := readURL(t.URL)
 	if err != nil {
 		return nil, err

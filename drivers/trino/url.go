@@ -15,7 +15,7 @@ import (
 	"github.com/rowjson/rowjson/internal/urlparam"
 )
 
-func init() { engine.RegisterConnector("trino", connectorOf) }
+var _ engine.URLConnector = trinoEngine{}
 
 // parameters are the client's. It ignores what it does not know, so we refuse that.
 var parameters = strings.Fields(`
@@ -114,8 +114,8 @@ func check(dsn string) error {
 	return nil
 }
 
-// connectorOf makes the client's name the source, unless the URL has one.
-func connectorOf(t engine.Target) (driver.Connector, error) {
+// Connector makes the client's name the source, unless the URL has one.
+func (trinoEngine) Connector(t engine.Target) (driver.Connector, error) {
 	dsn, err := url.Parse(t.DSN)
 	if err != nil {
 		return nil, errors.Unwrap(err) // without the text that it quotes

@@ -52,6 +52,12 @@ func (d *Writer) EndStatement(o Outcome) {
 // FoundNothing reports whether every result is that of a query without a row.
 func (t *tally) FoundNothing() bool { return t.rows == 0 && t.statements == 0 }
 
+// Counts returns the rows that the document holds, and those that its statements
+// have changed, if counted says that the driver reported them.
+func (t *tally) Counts() (rows int, affected int64, counted bool) {
+	return t.rows, t.affected, t.counted
+}
+
 // Summary counts the document's rows, in words.
 func (t *tally) Summary() string {
 	if t.Note != "" {

@@ -17,19 +17,16 @@ type Target struct {
 	Open func(dsn string) (driver.Connector, error)
 }
 
-// connectors is written only while packages are initialised.
-var connectors = map[string]func(Target) (driver.Connector, error){}
-
-// RegisterConnector is for an engine whose URLs can say more than a data source
-// name does. Call it from an init function. connect must reach no server.
-func RegisterConnector(engine string, connect func(Target) (driver.Connector, error)) {
-	connectors[engine] = connect
+// URLConnector is a [URLOpener] whose URLs can say more than a data source name does.
+type URLConnector interface {
+	// Connector must reach no server.
+	Connector(t Target) (driver.Connector, error)
 }
 
-// Connector returns the named engine's connector for t.
-func Connector(engine string, t Target) (driver.Connector, error) {
-	if connect, ok := connectors[engine]; ok {
-		return connect(t)
+// Connector returns e's connector for t.
+func Connector(e Engine, t Target) (driver.Connector, error) {
+	if c, ok := e.(URLConnector); ok {
+		return c.Connector(t)
 	}
 	return t.Open(t.DSN)
 }

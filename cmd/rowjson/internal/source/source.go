@@ -77,7 +77,7 @@ func (a Address) connector(options []Option) (driver.Connector, error) {
 	for _, option := range options {
 		option(&target)
 	}
-	return engine.Connector(engine.Name(a.Engine), target)
+	return engine.Connector(a.Engine, target)
 }
 
 // connectorOf goes through a pool, as database/sql has no other way to find a driver.
