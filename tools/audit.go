@@ -27,6 +27,9 @@ func (c *call) audit(ctx context.Context, failure *envelope.Error, size int, ela
 		attrs = append(attrs, slog.String("caller", c.callerName))
 	}
 	if c.source != nil {
+		if c.source.caller != nil && c.source.caller.Role != "" {
+			attrs = append(attrs, slog.String("role", c.source.caller.Role))
+		}
 		attrs = append(attrs, slog.String("datasource", c.source.Name))
 		if c.args.sql != "" {
 			attrs = append(attrs, slog.String("sql", c.hideSecrets(c.args.sql)))

@@ -136,6 +136,12 @@ func (d *definition) addParameter(p Parameter) (fallback driver.Value, err error
 // checkQuery finds now what would fail every call of q.
 func (s *source) checkQuery(q Query) error {
 	statement, err := guard.Parse(s.syntax, q.SQL)
+	var positions []int
+	if err == nil {
+		if positions, err = s.placeholders(statement); err != nil {
+			return err
+		}
+	}
 	switch {
 	case err != nil:
 	case q.Writes:
@@ -145,10 +151,6 @@ func (s *source) checkQuery(q Query) error {
 	}
 	if err != nil {
 		return errors.New(dberror.Failure(context.Background(), err).Summary)
-	}
-	positions, err := s.placeholders(statement)
-	if err != nil {
-		return err
 	}
 	for _, n := range positions {
 		if n < 1 || n > len(q.Parameters) {

@@ -156,12 +156,12 @@ func TestAuditHasOneRecordACallAndNoPassword(t *testing.T) {
 				t.Errorf("the summary has the password: %s", e.Summary)
 			}
 		}
-		const want = `level=INFO msg="tool call" tool=run_query datasource=shop sql="SELECT 'a'\n-- level=ERROR" success=true
-level=INFO msg="tool call" tool=preview_table datasource=shop tables=t success=true
-level=INFO msg="tool call" tool=list_all_tables success=false errorCode=INVALID_ARGUMENT
-level=INFO msg="tool call" tool=execute_sql datasource=shop sql="CREATE USER u IDENTIFIED 'xxxxx'" success=false errorCode=SYNTAX_ERROR
-level=INFO msg="tool call" tool=execute_sql datasource=shop sql="CREATE USER u PASSWORD xxxxx" success=false errorCode=SYNTAX_ERROR
-level=INFO msg="tool call" tool=execute_sql datasource=shop sql="CREATE USER u PASSWORD xxxxx" success=false errorCode=SYNTAX_ERROR
+		const want = `level=INFO msg="tool call" tool=run_query datasource=shop sql="SELECT 'a'\n-- level=ERROR" success=true rows=1
+level=INFO msg="tool call" tool=preview_table datasource=shop tables=t success=true rows=3
+level=INFO msg="tool call" tool=list_all_tables success=false errorCode=INVALID_ARGUMENT rows=0
+level=INFO msg="tool call" tool=execute_sql datasource=shop sql="CREATE USER u IDENTIFIED 'xxxxx'" success=false errorCode=SYNTAX_ERROR rows=0
+level=INFO msg="tool call" tool=execute_sql datasource=shop sql="CREATE USER u PASSWORD xxxxx" success=false errorCode=SYNTAX_ERROR rows=0
+level=INFO msg="tool call" tool=execute_sql datasource=shop sql="CREATE USER u PASSWORD xxxxx" success=false errorCode=SYNTAX_ERROR rows=0
 `
 		if log.String() != want {
 			t.Errorf("got:\n%swant:\n%s", &log, want)

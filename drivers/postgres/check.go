@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -24,11 +23,16 @@ var (
 
 // Placeholders finds $1, $2 and so on. A ? is an operator here.
 func (postgresEngine) Placeholders(s guard.Statement) (positions []int, _ error) {
-	for _, t := range s {
-		digits, marked := strings.CutPrefix(t.Text, "$")
-		if n, err := strconv.Atoi(digits); err == nil && marked && t.Kind == sqltext.Word {
-			positions = append(positions, n)
+	for i, t := range s {
+		digits := s.At(i + 1)
+		if !t.Is("$") || digits.Kind != sqltext.Number || digits.Start != t.End {
+			continue
 		}
+		n, err := strconv.Atoi(digits.Text)
+		if err != nil {
+			return nil, fmt.Errorf("its SQL has the placeholder $%.20s, which is no position", digits.Text)
+		}
+		positions = append(positions, n)
 	}
 	return positions, nil
 }

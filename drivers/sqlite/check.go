@@ -29,10 +29,10 @@ func (sqliteEngine) Placeholders(s guard.Statement) (positions []int, _ error) {
 		case t.Is("?"):
 			positions = append(positions, slices.Max(append([]int{0}, positions...))+1)
 			continue
-		case t.Kind == sqltext.String || t.Kind == sqltext.Name || !strings.ContainsAny(t.Text[:1], "?$:@"):
+		case t.Kind == sqltext.Parameter:
+			digits = strings.TrimPrefix(t.Text, "$")
+		default:
 			continue
-		case t.Text == "?" || t.Text[0] == '?' || t.Text[0] == '$':
-			digits = t.Text[1:]
 		}
 		n, err := strconv.Atoi(digits)
 		if err != nil {
@@ -41,6 +41,11 @@ func (sqliteEngine) Placeholders(s guard.Statement) (positions []int, _ error) {
 		positions = append(positions, n)
 	}
 	return positions, nil
+}
+
+// isNumbered reports whether a parameter is written as $1, which the driver binds by position.
+func isNumbered(parameter sqltext.Token) bool {
+	return len(parameter.Text) > 1 && strings.TrimRight(parameter.Text, "0123456789") == "$"
 }
 
 // Check reads the schema too, since a file that is no database opens without an error.

@@ -63,7 +63,7 @@ func refuse(s guard.Statement) string {
 	}
 	for _, t := range s {
 		switch name := strings.Trim(t.Text, "'"); {
-		case t.Kind == sqltext.Parameter:
+		case t.Kind == sqltext.Parameter && !isNumbered(t):
 			return "a named parameter"
 		case strings.EqualFold(name, "pragma_optimize"):
 			return "PRAGMA optimize"
