@@ -5,6 +5,9 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"slices"
+	"time"
+
+	"github.com/trinodb/trino-go-client/trino"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/cursor"
@@ -19,46 +22,63 @@ import (
 type session struct {
 	conn      *sql.Conn
 	write     bool
-	err       error // from starting the last statement
-	executed  bool  // a statement that returns no rows ran to its end
+	limit     time.Duration   // the query_max_run_time to ask for, or 0
+	warnings  *trino.Warnings // of the caller's statement
+	err       error           // from starting the last statement
+	executed  bool            // a statement that returns no rows ran to its end
 	committed bool
 }
 
 func (trinoEngine) Begin(ctx context.Context, o engine.SessionOptions) (engine.Session, error) {
-	conn, write := o.SQLConn, o.Write
-	if !write {
+	limit, err := runTimeLimit(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	if !o.Write {
 		// The header is how a client says that it knows of transactions. BeginTx
 		// sends it too, but then nothing bounds the time that its Rollback takes.
-		if _, err := conn.ExecContext(ctx, "START TRANSACTION READ ONLY", sql.Named("X-Trino-Transaction-Id", "NONE")); err != nil {
+		_, err := o.SQLConn.ExecContext(uncanceled(ctx), "START TRANSACTION READ ONLY", sql.Named("X-Trino-Transaction-Id", "NONE"))
+		if err != nil {
 			return nil, err
 		}
 	}
-	return &session{conn: conn, write: write}, nil
+	return &session{conn: o.SQLConn, write: o.Write, limit: limit, warnings: new(trino.Warnings)}, nil
 }
 
 func (s *session) Syntax() sqltext.Dialect { return syntax }
 
 func (s *session) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	return s.conn.QueryContext(ctx, query, args...)
+	return s.conn.QueryContext(withRunTime(ctx, s.limit), query, args...)
 }
 
 func (s *session) Open(ctx context.Context, statement cursor.Statement, _ *cursor.Plan) (cursor.Cursor, error) {
-	statement.SQL = withoutTerminator(statement.SQL)
 	var r *cursor.Reader
-	if r, s.err = statement.OpenPrepared(ctx); s.err != nil {
+	if r, s.err = s.forClient(statement).OpenPrepared(withRunTime(ctx, s.limit)); s.err != nil {
 		return nil, s.err
 	}
 	return r, nil
 }
 
 func (s *session) Exec(ctx context.Context, statement cursor.Statement) (result driver.Result, _ error) {
-	statement.SQL = withoutTerminator(statement.SQL)
-	result, s.err = statement.ExecPrepared(ctx)
+	result, s.err = s.forClient(statement).ExecPrepared(withRunTime(ctx, s.limit))
 	s.executed = s.err == nil
 	return result, s.err
 }
 
-func (s *session) Warnings(context.Context) ([]string, int, error) { return nil, 0, nil }
+// forClient readies the caller's statement, and has the client collect its warnings.
+func (s *session) forClient(statement cursor.Statement) cursor.Statement {
+	s.warnings = new(trino.Warnings)
+	collect := driver.NamedValue{Name: "warnings", Ordinal: len(statement.Args) + 1, Value: s.warnings}
+	statement.SQL, statement.Args = withoutTerminator(statement.SQL), append(slices.Clip(statement.Args), collect)
+	return statement
+}
+
+func (s *session) Warnings(context.Context) (messages []string, count int, _ error) {
+	for _, warning := range s.warnings.All() {
+		messages = append(messages, warning.Message)
+	}
+	return messages, len(messages), nil
+}
 
 // withoutTerminator cuts off the semicolons after a statement, which Trino
 // refuses. What is left keeps its positions.
@@ -83,7 +103,7 @@ func (s *session) End(ctx context.Context, statement guard.Statement) engine.Ses
 	if s.write {
 		return engine.SessionEnd{Reusable: true, Caveat: s.caveat(statement)}
 	}
-	_, err := s.conn.ExecContext(ctx, "ROLLBACK")
+	_, err := s.conn.ExecContext(uncanceled(ctx), "ROLLBACK")
 	return engine.SessionEnd{Reusable: err == nil}
 }
 

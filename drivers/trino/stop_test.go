@@ -6,11 +6,16 @@ import (
 	"database/sql"
 	"errors"
 	"io"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/trinodb/trino-go-client/trino"
+
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/tools"
@@ -89,6 +94,98 @@ func TestStoppedQueryIsCanceledOnTheCluster(t *testing.T) {
 						`[["FAILED","USER_CANCELED"]]`)
 				})
 			}
+		}
+	})
+}
+
+func TestClientsHTTPClientCanBeReached(t *testing.T) {
+	conn, err := new(trino.Driver).Open("http://ada@127.0.0.1:1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if transportOf(conn) == nil {
+		t.Fatal("trino.Conn no longer has the field that private.go reads, so no query can be canceled for certain")
+	}
+}
+
+func executeSQL(t *testing.T, db *sql.DB, write bool) *tools.Tool {
+	list, err := tools.New([]tools.Source{{Name: "lake", DB: db, AllowWrites: write}}, tools.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	name := map[bool]string{true: "execute_sql", false: "run_query"}[write]
+	return list[slices.IndexFunc(list, func(tool *tools.Tool) bool { return tool.Name() == name })]
+}
+
+// The cancel comes before, between and after the requests that start a query.
+func TestEarlyCancelLeavesNothingRunningOrOpen(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		d.Exec(t, "CREATE TABLE w (comment varchar)")
+		source := rand.Text()
+		db := d.Open(t, "trino", "source="+source)
+		db.SetMaxOpenConns(1)
+		write, read := executeSQL(t, db, true), executeSQL(t, db, false)
+		envelopetest.Want(t, agent(t, db, tools.Options{})("run_query", "SELECT 1"), "")
+		for delay := 250 * time.Microsecond; delay < 100*time.Millisecond; delay = delay * 5 / 2 {
+			for tool, query := range map[*tools.Tool]string{write: "INSERT INTO w " + silent, read: silent} {
+				ctx, cancel := context.WithCancel(t.Context())
+				time.AfterFunc(delay, cancel)
+				document, _ := tool.Call(ctx, query)
+				if summary := envelopetest.Want(t, document, envelope.Canceled).Summary; strings.Contains(summary, cursor.Unconfirmed) {
+					t.Errorf("after %v: %s", delay, summary)
+				}
+			}
+		}
+		wantRows(t, envelopetest.Query(t, d.Open(t, "trino"), `
+			SELECT count_if(state NOT IN ('FINISHED', 'FAILED') OR state = 'FAILED' AND query IN ('START TRANSACTION READ ONLY', 'ROLLBACK')),
+				count_if(query = 'START TRANSACTION READ ONLY') - count_if(query = 'ROLLBACK')
+			FROM system.runtime.queries WHERE source = ?`, source), `[[0,0]]`)
+	})
+}
+
+func TestCanceledWriteIsNotSaidToBeUndone(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		d.Exec(t, "CREATE TABLE w (comment varchar)")
+		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		defer cancel()
+		var out strings.Builder
+		_ = rowjson.Exec(ctx, &out, d.Open(t, "trino+json"), "INSERT INTO w "+silent)
+		if summary := envelopetest.Want(t, out.String(), envelope.Timeout).Summary; !strings.Contains(summary, "unknown whether its write took effect") {
+			t.Error(summary)
+		}
+	})
+}
+
+// Left to itself, the client waits 30 seconds for the answer to its cancel.
+func TestFrozenServerIsGivenUp(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		front, proxy := d.ThroughProxy(t)
+		source := rand.Text()
+		tool, direct := executeSQL(t, front.Open(t, "trino", "source="+source), false), d.Open(t, "trino")
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		answer := make(chan string, 1)
+		go func() {
+			document, _ := tool.Call(ctx, silent)
+			answer <- document
+		}()
+		var id string
+		dbtest.Eventually(t, "the query starts", func() bool {
+			return direct.QueryRow("SELECT query_id FROM system.runtime.queries WHERE source = ? AND query = ?", source, silent).Scan(&id) == nil
+		})
+		proxy.Freeze()
+		cancel()
+		d.Exec(t, "CALL system.runtime.kill_query('"+id+"', 'the test is done with it')")
+		select {
+		case document := <-answer:
+			if summary := envelopetest.Want(t, document, envelope.Canceled).Summary; !strings.Contains(summary, cursor.Unconfirmed) {
+				t.Error(summary)
+			}
+		case <-time.After(20 * time.Second):
+			t.Fatal("the call is still waiting")
 		}
 	})
 }

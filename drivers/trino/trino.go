@@ -15,7 +15,6 @@ import (
 	"github.com/trinodb/trino-go-client/trino"
 
 	"github.com/rowjson/rowjson"
-	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/catalog"
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
@@ -33,6 +32,8 @@ type trinoEngine struct{}
 
 var _ interface {
 	engine.Tools
+	engine.Stopper
+	engine.RowsStopper
 	engine.URLOpener
 } = trinoEngine{}
 
@@ -47,5 +48,6 @@ func (trinoEngine) DriverName() string                           { return "trino
 func (trinoEngine) DSN(u *url.URL, dsn string) (string, error)   { return dsnOf(u, dsn) }
 
 func (trinoEngine) Column(databaseType string) cursor.Column {
-	return cursor.Column{DatabaseType: databaseType, Type: envelope.TypeAny, Encode: rule(databaseType)}
+	t := typeNamed(databaseType)
+	return cursor.Column{DatabaseType: databaseType, Type: t.word(), Encode: t.rule()}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rowjson/rowjson/encode"
+	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/guard"
 	"github.com/rowjson/rowjson/internal/scalar"
 	"github.com/rowjson/rowjson/internal/sqltext"
@@ -20,11 +21,11 @@ type dataType struct {
 	parts []dataType // an array's element, a map's key and value, or a row's fields
 }
 
-// rule takes a type's name as the client gives it: in upper case, and for a
+// typeNamed takes a type's name as the client gives it: in upper case, and for a
 // container in full, such as ARRAY(ROW("A B" TIMESTAMP(3) WITH TIME ZONE)).
-func rule(typeName string) encode.Func {
+func typeNamed(typeName string) dataType {
 	t, _ := parseType(slices.Collect(syntax.Tokens(typeName)))
-	return t.rule()
+	return t
 }
 
 // parseType reads the type that s begins with, up to a comma or a closing parenthesis.
@@ -51,6 +52,39 @@ func parseType(s guard.Statement) (t dataType, rest guard.Statement) {
 // namesField tells "DATE INTEGER", a field named date, from "INTERVAL DAY TO SECOND".
 func namesField(s guard.Statement) bool {
 	return s.At(1).Kind == sqltext.Word && !s.At(1).Is("WITH", "DAY", "YEAR")
+}
+
+// word names the JSON that [dataType.rule] writes.
+func (t dataType) word() envelope.Type {
+	switch t.name {
+	case "UNKNOWN", "":
+		return envelope.TypeAny
+	case "BOOLEAN":
+		return envelope.TypeBoolean
+	case "TINYINT", "SMALLINT", "INTEGER", "BIGINT":
+		return envelope.TypeInteger
+	case "DECIMAL", "NUMBER":
+		return envelope.TypeDecimal
+	case "REAL", "DOUBLE":
+		return envelope.TypeFloat
+	case "CHAR", "VARCHAR", "UUID", "IPADDRESS", "TIME", "TIME WITH TIME ZONE",
+		"INTERVAL YEAR TO MONTH", "INTERVAL DAY TO SECOND", "GEOMETRY", "SPHERICALGEOGRAPHY", "COLOR":
+		return envelope.TypeText
+	case "JSON", "VARIANT", "BINGTILE", "KDBTREE", "MAP", "ROW":
+		return envelope.TypeJSON
+	case "DATE":
+		return envelope.TypeDate
+	case "TIMESTAMP":
+		return envelope.TypeTimestamp
+	case "TIMESTAMP WITH TIME ZONE":
+		return envelope.TypeInstant
+	case "ARRAY":
+		if len(t.parts) != 1 {
+			return envelope.TypeAny
+		}
+		return envelope.Type(strings.TrimSuffix(string(t.parts[0].word()), "[]") + "[]")
+	}
+	return envelope.TypeBinary
 }
 
 // rule returns an encoder for both forms of a value. The client converts a

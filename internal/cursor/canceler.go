@@ -14,6 +14,11 @@ type Canceler struct {
 	// Connect, if set, is called before each Send, to get what Send needs. Its
 	// context ends as soon as the statement answers, so it must not cancel anything.
 	Connect func(context.Context) error
+	// Bind, if set, adds to the context that the driver gets, for an engine that has
+	// to see the statement's requests in order to cancel it.
+	Bind func(context.Context) context.Context
+	// MayKeepWrites says that the server does not always undo a write that it has canceled.
+	MayKeepWrites bool
 	// KeepsTransaction says that the connection's transaction survives Send.
 	// Otherwise a limit is met by reading the remaining rows, in a transaction.
 	KeepsTransaction bool

@@ -61,7 +61,7 @@ func (w *Watch) Caveat() string {
 		return ""
 	case e.inSteps && w.stopped():
 		return "Whatever it had committed before it was stopped stays."
-	case (e.writes || e.inSteps) && (connectionLost(o.answer) || w.stopped() && !FromDatabase(o.answer)):
+	case (e.writes || e.inSteps) && (connectionLost(o.answer) || w.stopped() && (w.canceler.MayKeepWrites || !FromDatabase(o.answer))):
 		return "It is unknown whether its write took effect. Check before running it again."
 	case e.callsFunctions && w.abandoned && o.canceled && w.caller.Err() == nil:
 		return "The statement was canceled, which undoes anything that its functions had written."

@@ -62,6 +62,9 @@ func Start(ctx context.Context, s Statement, c Canceler) *Watch {
 	default:
 		w.driver, w.hangUp = context.WithCancel(context.WithoutCancel(ctx))
 	}
+	if c.Bind != nil {
+		w.driver = c.Bind(w.driver)
+	}
 	w.Adopt(s.Syntax, c)
 	return w
 }

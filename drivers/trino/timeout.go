@@ -1,0 +1,81 @@
+package trino
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/trinodb/trino-go-client/trino"
+
+	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/cursor"
+	"github.com/rowjson/rowjson/internal/engine"
+)
+
+// runTime is what a connection has learnt of the session property
+// query_max_run_time. The client resets its session each time it is borrowed.
+type runTime struct {
+	asked bool
+	// seconds is the limit that applies unless we ask for another. It is 0 if we may not.
+	seconds float64
+}
+
+// runTimeLimit returns the limit to send with a session's statements, or 0 if that
+// would not lower the server's. It is a little late, so that our own cancel comes first.
+func runTimeLimit(ctx context.Context, o engine.SessionOptions) (time.Duration, error) {
+	if o.Timeout <= 0 {
+		return 0, nil
+	}
+	limit, usual := (o.Timeout + 1500*time.Millisecond).Truncate(time.Second), cursor.State[runTime](o.Conn.Driver)
+	if !usual.asked {
+		seconds, err := showRunTime(ctx, o.SQLConn)
+		if err == nil {
+			_, err = showRunTime(withRunTime(ctx, limit), o.SQLConn) // access control may forbid setting it
+		}
+		switch refusal, _ := errors.AsType[*trino.ErrTrino](err); {
+		case err == nil:
+			*usual = runTime{true, seconds}
+		case refusal != nil && refusal.ErrorName == "PERMISSION_DENIED":
+			usual.asked = true
+		default:
+			return 0, err
+		}
+	}
+	if limit.Seconds() >= usual.seconds {
+		return 0, nil
+	}
+	return limit, nil
+}
+
+var secondsPer = map[string]float64{"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600, "d": 86400}
+
+// showRunTime returns 0 if the server has no such property.
+func showRunTime(ctx context.Context, q catalog.Querier) (seconds float64, err error) {
+	var value, other string
+	err = catalog.Scan(ctx, q, "SHOW SESSION LIKE 'query_max_run_time'", nil, func() {}, &other, &value, &other, &other, &other)
+	number := strings.TrimRight(value, " dhmnsu")
+	n, _ := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	return n * secondsPer[strings.TrimSpace(value[len(number):])], err
+}
+
+type runTimeKey struct{}
+
+// withRunTime has the [transport] send limit with a statement. The client's named
+// argument for that header would replace the connection's other session properties.
+func withRunTime(ctx context.Context, limit time.Duration) context.Context {
+	return context.WithValue(ctx, runTimeKey{}, limit)
+}
+
+func withRunTimeHeader(r *http.Request) *http.Request {
+	limit, _ := r.Context().Value(runTimeKey{}).(time.Duration)
+	if limit == 0 {
+		return r
+	}
+	r = r.Clone(r.Context())
+	r.Header.Add("X-Trino-Session", fmt.Sprintf("query_max_run_time=%ds", limit/time.Second)) // the last one counts
+	return r
+}

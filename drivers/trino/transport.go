@@ -1,0 +1,65 @@
+package trino
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"net/http"
+	"strings"
+)
+
+// transport sits under the HTTP client of a connection. It passes on untouched
+// every request that is not for a statement of ours.
+type transport struct {
+	next http.RoundTripper // nil means http.DefaultTransport
+}
+
+// transportOf returns conn's transport, which it installs the first time, or nil
+// if conn cannot be given one. Nobody else may be using conn.
+func transportOf(conn driver.Conn) *transport {
+	client := httpClientOf(conn)
+	if client == nil {
+		return nil
+	}
+	t, ok := client.Transport.(*transport)
+	if !ok {
+		t = &transport{client.Transport}
+		client.Transport = t
+	}
+	return t
+}
+
+func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
+	q, ours := r.Context().Value(queryKey{}).(*query)
+	switch {
+	case !ours:
+	case r.Method == http.MethodPost:
+		r = withRunTimeHeader(r)
+	case r.Method == http.MethodGet && strings.Contains(r.URL.Path, "/v1/statement/"):
+		q.notePoll(r)
+	case r.Method == http.MethodDelete:
+		return t.sendUntil(q.ctx, r)
+	}
+	return t.send(r)
+}
+
+func (t *transport) send(r *http.Request) (*http.Response, error) {
+	if t.next == nil {
+		return http.DefaultTransport.RoundTrip(r)
+	}
+	return t.next.RoundTrip(r)
+}
+
+// errHungUp is not among the errors that the client tries again after.
+var errHungUp = errors.New("the server did not answer in time")
+
+// sendUntil sends the client's own cancel, which would outlast the statement's context.
+func (t *transport) sendUntil(statement context.Context, r *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithCancel(r.Context()) // it ends with the client's
+	defer context.AfterFunc(statement, cancel)()
+	response, err := t.send(r.WithContext(ctx))
+	if err != nil && statement.Err() != nil {
+		return nil, errHungUp
+	}
+	return response, err
+}
