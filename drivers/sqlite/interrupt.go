@@ -3,7 +3,6 @@ package sqlite
 import (
 	"context"
 	"database/sql/driver"
-	"reflect"
 	"sync"
 
 	"modernc.org/libc"
@@ -20,38 +19,22 @@ func (e sqliteEngine) Canceler(_ context.Context, s cursor.Statement) (cursor.Ca
 
 // RowsCanceler is Canceler for a query that is running already.
 func (sqliteEngine) RowsCanceler(conn driver.Conn, _ driver.Rows) cursor.Canceler {
-	c := cursor.Canceler{Location: cursor.InProcess}
-	if _, ok := handleField(conn); ok {
-		c.Send = func(context.Context) error {
-			interrupt(conn)
-			return nil
+	if !isModernc(conn) {
+		return cursor.Canceler{Location: cursor.InProcess}
+	}
+	lock, locks := conn.(sync.Locker)
+	db := connDB.in(conn)
+	if !locks || db == nil {
+		return cursor.Canceler{} // the summary will say that a stop is unconfirmed
+	}
+	return cursor.Canceler{Location: cursor.InProcess, Send: func(context.Context) error {
+		lock.Lock() // Close takes it too
+		defer lock.Unlock()
+		if *db != 0 {
+			tls := libc.NewTLS()
+			defer tls.Close()
+			sqlite3.Xsqlite3_interrupt(tls, *db)
 		}
-	}
-	return c
-}
-
-// handleField returns the private field in which a modernc connection keeps its sqlite3*.
-func handleField(conn driver.Conn) (field reflect.Value, ok bool) {
-	if _, ok := conn.(sync.Locker); !ok {
-		return field, false
-	}
-	v := reflect.Indirect(reflect.ValueOf(conn))
-	if v.Type().PkgPath() != modernc {
-		return field, false
-	}
-	field = v.FieldByName("db")
-	return field, field.Kind() == reflect.Uintptr
-}
-
-// interrupt does what modernc's own, which is not exported, does. It holds the
-// connection's lock, which Close takes too.
-func interrupt(conn driver.Conn) {
-	lock := conn.(sync.Locker)
-	lock.Lock()
-	defer lock.Unlock()
-	if handle, _ := handleField(conn); handle.Uint() != 0 {
-		tls := libc.NewTLS()
-		defer tls.Close()
-		sqlite3.Xsqlite3_interrupt(tls, uintptr(handle.Uint()))
-	}
+		return nil
+	}}
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/rowjson/rowjson/internal/catalog"
-	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 var _ catalog.Searcher = catalogReader{}
@@ -60,10 +59,9 @@ func declaredColumn(item string) (name, declaredType string, isColumn bool) {
 		switch {
 		case !isColumn && t.Is("CONSTRAINT", "PRIMARY", "UNIQUE", "CHECK", "FOREIGN"):
 			return "", "", false
-		case !isColumn && t.Kind == sqltext.String: // SQLite takes one for a name here
-			name, isColumn = strings.ReplaceAll(t.Text[1:len(t.Text)-1], "''", "'"), true
 		case !isColumn:
-			name, isColumn = t.Text, true
+			name, _ = nameOf(t)
+			isColumn = true
 		case t.Is("CONSTRAINT", "PRIMARY", "UNIQUE", "CHECK", "NOT", "NULL", "DEFAULT", "COLLATE", "REFERENCES", "GENERATED", "AS", "DEFERRABLE"):
 			return name, item[typeStart:typeEnd], true
 		default:

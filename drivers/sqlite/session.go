@@ -1,27 +1,52 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
 
+	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/cursor"
+	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/guard"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 // session enforces read-only with PRAGMA query_only, since SQLite has no
-// read-only transactions. An authorizer would replace the application's own.
+// read-only transactions.
 type session struct {
 	*sql.Conn
 	madeReadOnly bool
+	handle       handle        // zero on other drivers than modernc
+	hidden       *hiddenSchema // nil if nothing is hidden
+
+	// These are for the caller's statement.
+	hider *hider
+	undo  []func()
 }
 
 func (sqliteEngine) Begin(ctx context.Context, o engine.SessionOptions) (engine.Session, error) {
 	s := &session{Conn: o.SQLConn}
+	return s, s.begin(ctx, o)
+}
+
+func (s *session) begin(ctx context.Context, o engine.SessionOptions) (err error) {
+	var reached bool
+	s.handle, reached = handleOf(o.Conn.Driver)
+	if o.Hidden != nil {
+		if !reached {
+			return dberror.New(envelope.PermissionDenied, errCannotHide.Error(), nil)
+		}
+		// Within the transaction this read would keep a write from waiting for its lock.
+		if s.hidden, err = readHiddenSchema(ctx, s, o.Hidden); err != nil {
+			return err
+		}
+	}
 	var queryOnly bool
-	err := s.QueryRowContext(ctx, "PRAGMA query_only").Scan(&queryOnly)
+	err = s.QueryRowContext(ctx, "PRAGMA query_only").Scan(&queryOnly)
 	if err == nil && !o.Write && !queryOnly {
 		s.madeReadOnly = true
 		_, err = s.ExecContext(ctx, "PRAGMA query_only = ON")
@@ -29,17 +54,75 @@ func (sqliteEngine) Begin(ctx context.Context, o engine.SessionOptions) (engine.
 	if err == nil {
 		_, err = s.ExecContext(ctx, "BEGIN")
 	}
-	return s, err
+	return err
 }
 
 func (s *session) Syntax() sqltext.Dialect { return syntax }
 
 func (s *session) Open(ctx context.Context, statement cursor.Statement, _ *cursor.Plan) (cursor.Cursor, error) {
-	return statement.Open(ctx)
+	if err := s.restrict(statement); err != nil {
+		return nil, err
+	}
+	c, err := statement.Open(ctx)
+	if err != nil {
+		s.release()
+		return nil, s.explain(err)
+	}
+	return sessionCursor{c, s}, nil
 }
 
 func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.Result, error) {
-	return statement.Exec(ctx)
+	if err := s.restrict(statement); err != nil {
+		return nil, err
+	}
+	defer s.release()
+	result, err := statement.Exec(ctx)
+	return result, s.explain(err)
+}
+
+// restrict readies the connection for the caller's statement, until release. The
+// tools' own queries are not restricted.
+func (s *session) restrict(statement cursor.Statement) error {
+	if s.hidden != nil {
+		s.hider = newHider(s.hidden, statement.SQL)
+		if err := s.hider.err(); err != nil {
+			return err
+		}
+		s.undo = append(s.undo, s.handle.authorize(s.hider.allows))
+	}
+	return nil
+}
+
+func (s *session) release() {
+	for _, undo := range s.undo {
+		undo()
+	}
+	s.undo = nil
+}
+
+// explain rewords an error that restrict has caused.
+func (s *session) explain(err error) error {
+	if err == nil || s.hider == nil {
+		return err
+	}
+	return cmp.Or(s.hider.err(), err)
+}
+
+// sessionCursor keeps a session's restrictions for as long as its statement runs:
+// SQLite may compile more while it steps.
+type sessionCursor struct {
+	cursor.Cursor
+	session *session
+}
+
+func (c sessionCursor) AppendRow(dst []byte, keys document.Keys) ([]byte, error) {
+	dst, err := c.Cursor.AppendRow(dst, keys)
+	return dst, c.session.explain(err)
+}
+
+func (c sessionCursor) Close() error {
+	defer c.session.release()
+	return c.Cursor.Close()
 }
 
 func (s *session) Warnings(context.Context) ([]string, int, error) { return nil, 0, nil }
@@ -51,6 +134,10 @@ func (s *session) Commit(ctx context.Context) error {
 
 // End keeps the connection whenever it can: an in-memory database dies with it.
 func (s *session) End(ctx context.Context, _ guard.Statement) engine.SessionEnd {
+	_ = s.Raw(func(any) error { // after a panic, the restrictions are still there
+		s.release()
+		return nil
+	})
 	_, _ = s.ExecContext(ctx, "ROLLBACK") // fails if a commit or an interrupt has ended the transaction
 	var err error
 	if s.madeReadOnly {

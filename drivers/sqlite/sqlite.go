@@ -46,6 +46,7 @@ type sqliteEngine struct{}
 
 var _ interface {
 	engine.Tools
+	engine.Hider
 	engine.Stopper
 	engine.RowsStopper
 	engine.Recounter

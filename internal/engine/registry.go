@@ -49,12 +49,19 @@ const ImportAdvice = "import its package under github.com/rowjson/rowjson/
 // such as sql.Rows and tracing middleware, by the driver values in their fields.
 // A *sql.Tx offers no other way to learn its driver. Only types are read.
 func Of[T any](v T) Engine {
-	const maxWrappers = 12
-	if e := find(reflect.ValueOf(v), maxWrappers); e != nil {
+	if e, _ := find(reflect.ValueOf(v), maxWrappers); e != nil {
 		return e
 	}
 	return Standard
 }
+
+// PackageOf returns the import path by which [Of] knows d's engine, or "".
+func PackageOf(d driver.Driver) string {
+	_, path := find(reflect.ValueOf(d), maxWrappers)
+	return path
+}
+
+const maxWrappers = 12
 
 var driverTypes = []reflect.Type{
 	reflect.TypeFor[driver.Driver](),
@@ -64,25 +71,25 @@ var driverTypes = []reflect.Type{
 	reflect.TypeFor[driver.Result](),
 }
 
-func find(v reflect.Value, depth int) Engine {
+func find(v reflect.Value, depth int) (_ Engine, path string) {
 	for v.Kind() == reflect.Interface || v.Kind() == reflect.Pointer {
 		v = v.Elem()
 	}
 	if !v.IsValid() || depth == 0 {
-		return nil
+		return nil, ""
 	}
 	if e := ofType(v.Type()); e != nil {
-		return e
+		return e, v.Type().PkgPath()
 	}
 	if v.Kind() != reflect.Struct {
-		return nil
+		return nil, ""
 	}
 	for _, i := range driverFields(v.Type()) {
-		if e := find(v.Field(i), depth-1); e != nil {
-			return e
+		if e, path := find(v.Field(i), depth-1); e != nil {
+			return e, path
 		}
 	}
-	return nil
+	return nil, ""
 }
 
 // IsDriverType reports whether t belongs to a driver of a registered engine.
