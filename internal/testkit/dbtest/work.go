@@ -2,6 +2,7 @@ package dbtest
 
 import (
 	"cmp"
+	"database/sql"
 	"fmt"
 	"strings"
 	"testing"
@@ -73,5 +74,61 @@ func Eventually(t testing.TB, what string, done func() bool) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
+	}
+}
+
+// runningStatements list the ids of the statements whose text has a marker, by driver.
+var runningStatements = map[string]struct{ list, kill string }{
+	"pgx": {
+		"SELECT pid::text FROM pg_stat_activity WHERE state = 'active' AND strpos(query, %s) > 0",
+		"SELECT pg_terminate_backend(%s)",
+	},
+	"mysql": {
+		"SELECT id FROM information_schema.processlist WHERE command IN ('Query', 'Execute', 'Killed') AND instr(info, %s) > 0",
+		"KILL %s",
+	},
+	"trino": {
+		"SELECT query_id FROM system.runtime.queries WHERE state NOT IN ('FINISHED', 'FAILED') AND strpos(query, %s) > 0",
+		"CALL system.runtime.kill_query('%s')",
+	},
+}
+
+// A Monitor asks a server which statements it is running.
+type Monitor struct {
+	db         *sql.DB
+	list, kill string
+}
+
+// Monitor returns a Monitor of d's server, which must not be in process.
+func (d *Database) Monitor(t testing.TB) *Monitor {
+	t.Helper()
+	statements := runningStatements[d.Driver]
+	db := cmp.Or(d.direct, d).Open(t, d.Driver)
+	db.SetMaxOpenConns(2)
+	return &Monitor{db, statements.list, statements.kill}
+}
+
+// Running returns the ids of the running statements whose text contains marker,
+// which is a plain word.
+func (m *Monitor) Running(t testing.TB, marker string) (ids []string) {
+	t.Helper()
+	// The marker is sent in two parts, so that this query does not find itself.
+	rows, err := m.db.Query(fmt.Sprintf(m.list, "concat('"+marker[:1]+"', '"+marker[1:]+"')"))
+	check(t, err)
+	defer rows.Close()
+	for rows.Next() {
+		var id string
+		check(t, rows.Scan(&id))
+		ids = append(ids, id)
+	}
+	check(t, rows.Err())
+	return ids
+}
+
+// Kill ends the statements that Running finds.
+func (m *Monitor) Kill(t testing.TB, marker string) {
+	t.Helper()
+	for _, id := range m.Running(t, marker) {
+		_, _ = m.db.Exec(fmt.Sprintf(m.kill, id)) // it fails if the statement has ended meanwhile
 	}
 }

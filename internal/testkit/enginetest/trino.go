@@ -1,0 +1,25 @@
+package enginetest
+
+var trinoSamples = []Sample{
+	{SQLType: "boolean", Literal: "true", Type: "boolean", Cell: "true"},
+	{SQLType: "tinyint", Literal: "TINYINT '-128'", Type: "integer", Cell: "-128"},
+	{SQLType: "smallint", Literal: "SMALLINT '7'", Type: "integer", Cell: "7"},
+	{SQLType: "integer", Literal: "7", Type: "integer", Cell: "7"},
+	{SQLType: "bigint", Literal: "9007199254740993", Type: "integer", Cell: `"9007199254740993"`, Where: "c = CAST(? AS bigint)"},
+	{SQLType: "decimal(30,10)", Literal: "12345678901234567890.10", Type: "decimal", Cell: `"12345678901234567890.1000000000"`, Where: "c = DECIMAL ?"},
+	{SQLType: "real", Literal: "REAL '1.1'", Type: "float", Cell: "1.1", Where: "c = CAST(? AS real)"},
+	{SQLType: "double", Literal: "0.1e0 + 0.2e0", Type: "float", Cell: "0.30000000000000004", Where: "c = CAST('?' AS double)"},
+	{SQLType: "varchar", Literal: "'it''s é'", Type: "text", Cell: `"it's é"`},
+	{SQLType: "char(3)", Literal: "'a'", Type: "text", Cell: `"a  "`},
+	{SQLType: "varbinary", Literal: "X'ff00'", Type: "binary", Cell: `{"hex":"ff00"}`, Where: "c = from_hex(?)"},
+	{SQLType: "date", Literal: "DATE '2024-03-05'", Type: "date", Cell: `"2024-03-05"`, Where: "c = DATE ?"},
+	{SQLType: "timestamp(6)", Literal: "TIMESTAMP '2024-03-05 01:02:03.000450'", Type: "timestamp", Cell: `"2024-03-05T01:02:03.00045"`, Where: "c = CAST(replace(?, 'T', ' ') AS timestamp(9))"},
+	{SQLType: "timestamp(3) with time zone", Literal: "TIMESTAMP '2024-03-05 01:02:03.5 +02:00'", Type: "instant", Cell: `"2024-03-04T23:02:03.5Z"`, Where: "c = from_iso8601_timestamp_nanos(?)"},
+	{SQLType: "time(3)", Literal: "TIME '01:02:03.5'", Type: "text", Cell: `"01:02:03.5"`, Where: "c = TIME ?"},
+	{SQLType: "uuid", Literal: "UUID 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'", Type: "text", Cell: `"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"`, Where: "c = UUID ?"},
+	{SQLType: "ipaddress", Literal: "IPADDRESS '10.0.0.1'", Type: "text", Cell: `"10.0.0.1"`, Where: "c = IPADDRESS ?"},
+	{SQLType: "json", Literal: `JSON '{"a": []}'`, Type: "json", Cell: `{"a":[]}`, Where: "c = JSON ?"},
+	{SQLType: "array(integer)", Literal: "ARRAY[1, NULL]", Type: "integer[]", Cell: "[1,null]", Where: "CAST(c AS json) = JSON ?"},
+	{SQLType: "map(varchar, integer)", Literal: "MAP(ARRAY['k'], ARRAY[1])", Type: "json", Cell: `{"k":1}`, Where: "CAST(c AS json) = JSON ?"},
+	{SQLType: "row(id integer)", Literal: "CAST(ROW(1) AS row(id integer))", Type: "json", Cell: `{"id":1}`, Where: "CAST(c AS json) = JSON ?"},
+}
