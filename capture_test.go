@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
@@ -165,6 +166,21 @@ func TestCaptureBoundsOnlyWhatWaits(t *testing.T) {
 	}), envelope.ResultTooLarge, "[] partial")
 }
 
+func TestManySmallRowsCanWait(t *testing.T) {
+	db := openFake(t, scripted(fakedriver.Script{Sets: []int{700_000}}))
+	err := rowjson.Capture(t.Context(), io.Discard, func(ctx context.Context) error {
+		open, err := db.QueryContext(ctx, "one") //nolint:rowserrcheck // it is never read
+		if err != nil {
+			return err
+		}
+		defer open.Close()
+		return readAll(db.QueryContext(ctx, "q"))
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
+
 func TestCaptureStopsAtALimitOrAFailedWriterAndTheApplicationCarriesOn(t *testing.T) {
 	db := openFake(t, scripted(fakedriver.Script{Sets: []int{10000}, Text: "text"}))
 	count := func(ctx context.Context) error {
@@ -225,6 +241,84 @@ func TestCapturePanicEndsTheDocumentAndGoesOnUp(t *testing.T) {
 		rows.Next()
 		panic("boom")
 	})
+}
+
+func TestDeadlineFreesALockWhileTheCapturesWriterBlocks(t *testing.T) {
+	eachDB(t, wrapped, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		var out bytes.Buffer
+		blocking := writerFunc(func(p []byte) (int, error) {
+			if ctx.Err() == nil {
+				cancel()
+				for start := time.Now(); db.Stats().InUse > 0; time.Sleep(time.Millisecond) {
+					if time.Since(start) > 30*time.Second {
+						return 0, errors.New("the connection is still held")
+					}
+				}
+			}
+			return out.Write(p)
+		})
+		err := rowjson.Capture(ctx, blocking, func(ctx context.Context) error {
+			tx, err := db.BeginTx(ctx, nil)
+			if err != nil {
+				return err
+			}
+			defer tx.Rollback()
+			return errors.Join(errorOf(tx.ExecContext(ctx, "UPDATE t SET name = 'y'")), readAll(tx.QueryContext(ctx, d.Numbers(5))))
+		})
+		if !errors.Is(err, context.Canceled) {
+			t.Fatalf("got %v", err)
+		}
+		envelopetest.Want(t, out.String(), envelope.Canceled)
+		d.Exec(t, "UPDATE t SET name = 'z'") // it would wait for the lock
+	})
+}
+
+// eachDB checks that the connection is released.
+func TestPanicOfTheCapturesWriterGoesOnUp(t *testing.T) {
+	eachDB(t, wrapped, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
+		defer func() {
+			if got := recover(); got != "boom" {
+				t.Errorf("recovered %v", got)
+			}
+		}()
+		_ = rowjson.Capture(t.Context(), writerFunc(func([]byte) (int, error) { panic("boom") }), func(ctx context.Context) error {
+			return readAll(db.QueryContext(ctx, d.Numbers(4)))
+		})
+	})
+}
+
+func TestCaptureNamesResultsAndLeavesOutOthers(t *testing.T) {
+	eachDB(t, wrapped, func(t *testing.T, _ *dbtest.Database, db *sql.DB) {
+		var direct bytes.Buffer
+		got := captureOf(t, rowjson.Options{}, func(ctx context.Context) error {
+			named, private := rowjson.WithName(ctx, `the "first"`), rowjson.WithoutCapture(ctx)
+			return errors.Join(
+				readAll(db.QueryContext(named, "SELECT 1 AS n")),
+				readAll(db.QueryContext(private, "SELECT 'a password'")),
+				readAll(db.QueryContext(rowjson.WithName(private, "still private"), "SELECT 'a password'")),
+				rowjson.Query(private, &direct, db, "SELECT 2"),
+				errorOf(db.ExecContext(rowjson.WithName(named, "gone"), "DELETE FROM t")),
+				readAll(db.QueryContext(ctx, "SELECT 3 AS n")),
+			)
+		})
+		const want = `"data":[{"name":"the \"first\"","columns":["n"],"rows":[[1]]},` +
+			`{"name":"gone","columns":[],"rows":[],"rowsAffected":3},{"columns":["n"],"rows":[[3]]}]`
+		if !strings.Contains(got, want) {
+			t.Errorf("\n got %swant %s", got, want)
+		}
+		wantData(t, direct.String(), "", "[[2]]")
+	})
+}
+
+func TestCaptureThatSawNothingSaysWhy(t *testing.T) {
+	eachDB(t, []string{""}, func(t *testing.T, _ *dbtest.Database, db *sql.DB) {
+		got := captureOf(t, rowjson.Options{}, func(ctx context.Context) error { return readAll(db.QueryContext(ctx, "SELECT 1")) })
+		if e := envelopetest.Want(t, got, ""); !strings.Contains(e.Summary, "the driver is not wrapped") {
+			t.Errorf("the summary is: %s", e.Summary)
+		}
+	}, "sqlite")
 }
 
 func TestCaptureContextIsInertAfterwards(t *testing.T) {

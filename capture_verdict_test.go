@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"testing"
 
 	"github.com/rowjson/rowjson"
@@ -114,6 +115,45 @@ func TestCaptureVerdictOfErrorsThatNoDriverRaised(t *testing.T) {
 		envelopetest.Want(t, captureOf(t, rowjson.Options{}, run), want)
 		envelopetest.Want(t, captureOf(t, rowjson.Options{}, func(ctx context.Context) error { return asText(run(ctx)) }), want)
 	}
+}
+
+func TestCaptureCallsTheApplicationsOwnErrorInternal(t *testing.T) {
+	db := openFake(t, scripted(fakedriver.Script{}))
+	for _, own := range []error{
+		io.ErrUnexpectedEOF,
+		fmt.Errorf("reading the body: %w", io.EOF),
+		errors.New("missing argument userID"),
+		errors.New("no such table: that is my own wording"),
+		&net.OpError{Op: "dial", Net: "tcp", Err: errors.New("the mail server is down")},
+	} {
+		wantData(t, captureOf(t, rowjson.Options{}, func(ctx context.Context) error {
+			return errors.Join(readAll(db.QueryContext(ctx, "one")), own)
+		}), envelope.InternalError, `[[1,""]]`)
+	}
+	wantData(t, captureOf(t, rowjson.Options{}, func(context.Context) error {
+		return fmt.Errorf("looking: %w", &envelope.Error{Code: envelope.NotFound, Summary: "no such order"})
+	}), envelope.NotFound)
+}
+
+func TestCaptureFailsWhenATransactionsContextEndsAmongRows(t *testing.T) {
+	eachDB(t, wrapped, func(t *testing.T, _ *dbtest.Database, db *sql.DB) {
+		wantData(t, captureOf(t, rowjson.Options{}, func(ctx context.Context) error {
+			own, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			tx, err := db.BeginTx(own, nil)
+			if err != nil {
+				return err
+			}
+			rows, err := tx.QueryContext(ctx, "SELECT id FROM t ORDER BY id") //nolint:rowserrcheck // the mistake under test
+			if err != nil {
+				return err
+			}
+			rows.Next()
+			cancel()
+			dbtest.Eventually(t, "the transaction has ended", func() bool { return db.Stats().InUse == 0 })
+			return nil
+		}), envelope.Canceled, `[[1]] partial`)
+	})
 }
 
 func TestCaptureKeepsTheCodeOfAnErrorPastALimit(t *testing.T) {

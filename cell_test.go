@@ -118,7 +118,27 @@ func TestEnvelopeDriverHoldsAPrepareErrorBackUntilTheStatementRuns(t *testing.T)
 		}
 		d.Exec(t, "CREATE TABLE later (n int)")
 		wantData(t, cellOf(t, stmt.QueryRow()), "", "[]")
+
+		insert, err := db.Prepare("INSERT INTO last VALUES (1)")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer insert.Close()
+		d.Exec(t, "CREATE TABLE last (n int)")
+		if _, err := insert.Exec(); err != nil {
+			t.Errorf("the first Exec after its table was made: %v", err)
+		}
 	})
+}
+
+func TestEnvelopeDriverLetsAWritePastItsBoundFinish(t *testing.T) {
+	eachDB(t, oneCell, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
+		insert := "INSERT INTO t (id) SELECT n + 4 FROM (" + d.Numbers(2) + ") s RETURNING repeat('x', 1000000)"
+		if e := envelopetest.Want(t, cellOf(t, db.QueryRow(insert)), envelope.ResultTooLarge); !strings.Contains(e.Summary, "was not undone") {
+			t.Errorf("the summary is: %s", e.Summary)
+		}
+		wantData(t, cellOf(t, db.QueryRow("SELECT count(*) FROM t")), "", "[[103]]")
+	}, "postgres", "mariadb")
 }
 
 func TestEnvelopeDriverStopsAnEndlessResultAtItsBound(t *testing.T) {

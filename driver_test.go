@@ -145,7 +145,7 @@ func TestWrappedSQLiteHasRegisteredFunctions(t *testing.T) {
 	}, "sqlite")
 }
 
-func TestOpenStatementsStayApartWhileClosedOnesAreReused(t *testing.T) {
+func TestOpenStatementsOutliveClosedOnes(t *testing.T) {
 	eachDB(t, wrapped, func(t *testing.T, _ *dbtest.Database, db *sql.DB) {
 		db.SetMaxOpenConns(1)
 		var open []*sql.Stmt

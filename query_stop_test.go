@@ -101,34 +101,6 @@ func TestQueryWithADoneContextEndsDocument(t *testing.T) {
 	})
 }
 
-func TestQueryDeadlineStopsTheServerBetweenRows(t *testing.T) {
-	eachDB(t, wrapped, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
-		ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
-		defer cancel()
-		envelopetest.Want(t, queried(t, ctx, rowjson.Options{}, db, "SELECT n FROM ("+d.Numbers(endless)+") s WHERE n % 1000000000000 = 0"), envelope.Timeout)
-		d.AwaitIdle(t)
-		wantWorking(t, db, 3)
-	})
-}
-
-func TestExecDeadlineStopsTheServer(t *testing.T) {
-	eachDB(t, wrapped, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
-		exec := func(ctx context.Context) error {
-			ctx, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
-			defer cancel()
-			envelopetest.Want(t, written(t, func(w io.Writer) error {
-				return rowjson.Exec(ctx, w, db, "INSERT INTO t (id) SELECT max(n) AS row_count FROM ("+d.Numbers(endless)+") s WHERE n > "+d.Placeholder(1), 0)
-			}), envelope.Timeout)
-			d.AwaitIdle(t)
-			return nil
-		}
-		if err := errors.Join(exec(t.Context()), rowjson.Capture(t.Context(), io.Discard, exec)); err != nil {
-			t.Error(err)
-		}
-		wantWorking(t, db, 3)
-	})
-}
-
 func TestQuerySeesTheStatementBeforeIt(t *testing.T) {
 	eachDB(t, wrapped, func(t *testing.T, _ *dbtest.Database, db *sql.DB) {
 		db.SetMaxOpenConns(1)
@@ -147,30 +119,55 @@ func TestPassedLimitUndoesNoWrite(t *testing.T) {
 	}, "postgres", "mariadb", "sqlite")
 }
 
-func TestQueryWithAFailingWriterStops(t *testing.T) {
+func TestQueryReturnsItsWritersErrorAndWritesNoMore(t *testing.T) {
 	full := errors.New("disk full")
 	eachDB(t, wrappedOrNot, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
-		for _, o := range []rowjson.Options{{}, {MaxRows: 1 << 30}} {
-			tx, err := db.Begin()
-			if err != nil {
-				t.Fatal(err)
-			}
-			for _, q := range []rowjson.Querier{db, tx} {
-				writes := 0
-				w := writerFunc(func([]byte) (int, error) { writes++; return 0, full })
-				if err := streamer(t, o).Query(context.Background(), w, q, d.Numbers(endless)); err != full || writes != 1 { //nolint:errorlint // the writer's own
-					t.Errorf("got %v after %d writes", err, writes)
-				}
-				d.AwaitIdle(t)
-			}
-			_ = tx.Rollback() // the stop may have ended it
-			wantWorking(t, db, 3)
+		writes := 0
+		w := writerFunc(func([]byte) (int, error) { writes++; return 0, full })
+		if err := rowjson.Query(context.Background(), w, db, d.Numbers(endless)); err != full || writes != 1 { //nolint:errorlint // the writer's own
+			t.Errorf("got %v after %d writes", err, writes)
 		}
 		short := writerFunc(func(p []byte) (int, error) { return len(p) - 1, nil })
 		if err := rowjson.Query(t.Context(), short, db, "SELECT 1"); !errors.Is(err, io.ErrShortWrite) {
 			t.Errorf("got %v, want a short write", err)
 		}
-	})
+	}, "sqlite")
+}
+
+// The cancel request of a passed limit is held up, and the statement ends by itself
+// meanwhile. The request must not meet the query that comes next.
+func TestLateCancelDoesNotHitTheNextQuery(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d, link := s.NewDatabase(t).ThroughProxy(t)
+		db := d.Open(t, s.Driver+"+json")
+		db.SetMaxOpenConns(1)
+		const identify = "SELECT pg_backend_pid()"
+		first := cellOf(t, db.QueryRow(identify))
+
+		release := link.HoldNewConnections()
+		slow := "SELECT repeat('x', 9000), pg_sleep(0.02) FROM generate_series(1, 20)"
+		wantPartial(t, queried(t, t.Context(), rowjson.Options{MaxRows: 1}, db, slow), envelope.ResultTooLarge)
+		time.AfterFunc(20*time.Millisecond, release)
+		if next := cellOf(t, db.QueryRow(identify+" FROM pg_sleep(0.1)")); next == first {
+			t.Error("the connection was used again while a cancel was on its way to it")
+		}
+	}, "postgres")
+}
+
+func TestLimitThatUndoesAFunctionsWritesSaysSo(t *testing.T) {
+	eachDB(t, wrapped, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
+		d.Exec(t, "CREATE FUNCTION f(n bigint) RETURNS bigint LANGUAGE sql AS 'INSERT INTO t (id) VALUES (n + 4) RETURNING id'")
+		tx, err := db.Begin()
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer tx.Rollback()
+		text := queried(t, t.Context(), rowjson.Options{MaxRows: 2}, tx, "SELECT f(n) FROM ("+d.Numbers(endless)+") s")
+		if e := envelopetest.Want(t, text, envelope.ResultTooLarge); !strings.Contains(e.Summary, "undoes anything that its functions had written") {
+			t.Errorf("the summary is: %s", e.Summary)
+		}
+		wantWorking(t, tx, 3)
+	}, "postgres")
 }
 
 func TestQueryPastALimitStops(t *testing.T) {

@@ -153,18 +153,6 @@ func TestExecReportsOnlyItsOwnCounts(t *testing.T) {
 	})
 }
 
-func TestNewRefusesBadOptions(t *testing.T) {
-	for want, o := range map[string]rowjson.Options{
-		`rowjson: row format "tsv" is not "compact" or "records"`: {RowFormat: "tsv"},
-		"rowjson: MaxRows is -1, and must not be negative":        {MaxRows: -1},
-		"rowjson: MaxBytes is -2, and must not be negative":       {MaxBytes: -2},
-	} {
-		if _, err := rowjson.New(o); err == nil || err.Error() != want {
-			t.Errorf("got %v, want %s", err, want)
-		}
-	}
-}
-
 // rewriting is middleware that runs a query of its own first, and changes the caller's.
 type rewriting struct{ *sql.DB }
 

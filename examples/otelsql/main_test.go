@@ -9,14 +9,15 @@ import (
 
 	"github.com/XSAM/otelsql"
 	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
 	"github.com/rowjson/rowjson"
 	_ "github.com/rowjson/rowjson/drivers/mysql"
 	_ "github.com/rowjson/rowjson/drivers/sqlite"
-	"github.com/rowjson/rowjson/examples/internal/casetest"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/enginetest"
 )
 
 var spans = tracetest.NewInMemoryExporter()
@@ -43,11 +44,29 @@ func TestBothOrdersGiveDocumentsAndSpans(t *testing.T) {
 	}, "postgres")
 }
 
-func TestCasesThroughTracingOnEveryEngine(t *testing.T) {
+func TestValuesAreTheSameThroughTracing(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		for _, order := range []string{"-inside", "-outside"} {
-			t.Run(order, func(t *testing.T) { casetest.Run(t, s, s.Driver+order, nil) })
+			t.Run(order, func(t *testing.T) {
+				subject := enginetest.On(t, s)
+				subject.Driver, subject.Settings = s.Driver+order, nil
+				enginetest.RunCases(t, subject)
+			})
 		}
+	})
+}
+
+func TestStatementsAreStoppedThroughTracing(t *testing.T) {
+	otel.SetTextMapPropagator(propagation.TraceContext{}) // it gives the commenter something to add
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		enginetest.RunStopping(t, enginetest.On(t, s),
+			enginetest.Stack{Name: "alone", Unwrapped: true, Build: func(d driver.Driver) driver.Driver { return otelsql.WrapDriver(d) }},
+			enginetest.Stack{Name: "inside", Build: func(d driver.Driver) driver.Driver { return rowjson.Wrap(otelsql.WrapDriver(d)) }},
+			enginetest.Stack{Name: "outside", Build: func(d driver.Driver) driver.Driver { return otelsql.WrapDriver(rowjson.Wrap(d)) }},
+			enginetest.Stack{Name: "commenter", Build: func(d driver.Driver) driver.Driver {
+				return otelsql.WrapDriver(rowjson.Wrap(d), otelsql.WithSQLCommenter(true))
+			}},
+		)
 	})
 }
 

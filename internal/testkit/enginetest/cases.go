@@ -14,7 +14,8 @@ import (
 	"github.com/rowjson/rowjson/tools"
 )
 
-func (s Subject) testCases(t *testing.T) {
+// RunCases checks s.Cases on every path, and in a tool.
+func RunCases(t *testing.T, s Subject) {
 	shared := s.database(t)
 	sharedPaths := s.openPaths(t, shared, s.Settings...)
 	for _, c := range s.Cases {

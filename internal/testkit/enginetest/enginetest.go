@@ -11,10 +11,14 @@ package enginetest
 
 import (
 	"testing"
+	"time"
 
 	"github.com/rowjson/rowjson/internal/testkit/cases"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 )
+
+// No value may depend on the process's time zone, which is usually UTC on a test machine.
+func init() { time.Local = time.FixedZone("not UTC", -(3*3600 + 1800)) }
 
 // Subject is one driver, on one server.
 type Subject struct {
@@ -91,7 +95,7 @@ func On(t testing.TB, s *dbtest.Server) Subject {
 
 // Run runs the whole suite.
 func Run(t *testing.T, s Subject) {
-	t.Run("cases", s.testCases)
+	t.Run("cases", func(t *testing.T) { RunCases(t, s) })
 	t.Run("samples", s.testSamples)
 	t.Run("codes", s.testCodes)
 	t.Run("rules", s.testRules)

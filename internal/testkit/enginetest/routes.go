@@ -18,6 +18,9 @@ type route struct {
 
 var routes = []route{
 	{name: "Query", call: func(t *trial, statement string) error { return t.query(t.ctx, t.db, statement) }},
+	{name: "Query with an argument", call: func(t *trial, statement string) error {
+		return t.query(t.ctx, t.db, statement+" WHERE n >= "+t.placeholder, 0)
+	}},
 	{name: "Query in a transaction", inTransaction: true, call: func(t *trial, statement string) error {
 		tx, err := t.db.Begin()
 		if err != nil {
@@ -36,18 +39,25 @@ var routes = []route{
 	{name: "Exec", writes: true, call: func(t *trial, statement string) error {
 		return rowjson.Exec(t.ctx, t.writer, t.db, statement)
 	}},
+	{name: "Exec inside Capture", writes: true, call: func(t *trial, statement string) (err error) {
+		_ = rowjson.Capture(t.ctx, io.Discard, func(ctx context.Context) error { // as above
+			err = rowjson.Exec(ctx, t.writer, t.db, statement)
+			return err
+		})
+		return err
+	}},
 	{name: "run_query", tool: true, call: func(t *trial, statement string) error { return t.callTool("run_query", statement) }},
 	{name: "execute_sql", tool: true, writes: true, call: func(t *trial, statement string) error {
 		return t.callTool("execute_sql", statement)
 	}},
 }
 
-func (t *trial) query(ctx context.Context, q rowjson.Querier, statement string) error {
+func (t *trial) query(ctx context.Context, q rowjson.Querier, statement string, args ...any) error {
 	s, err := rowjson.New(rowjson.Options{MaxRows: t.maxRows})
 	if err != nil {
 		return err
 	}
-	return s.Query(ctx, t.writer, q, statement)
+	return s.Query(ctx, t.writer, q, statement, args...)
 }
 
 func (t *trial) callTool(name, statement string) error {

@@ -45,7 +45,9 @@ func (s Subject) testSamples(t *testing.T) {
 		"INSERT INTO samples (id) VALUES (2)")...)
 
 	for _, p := range s.openPaths(t, d, s.Settings...) {
-		s.checkSamples(t, p)
+		if s.checkSamples(t, p); t.Failed() {
+			break // the other paths would mostly repeat it
+		}
 	}
 	t.Run("a copied cell finds its row", func(t *testing.T) {
 		box := newToolbox(t, d.Open(t, s.Driver+"+json"), tools.Options{})

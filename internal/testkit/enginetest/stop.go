@@ -91,17 +91,19 @@ type trial struct {
 	proxy   *proxy.Proxy
 	giveWay func() // lets the next trial start
 
-	db      *sql.DB
-	marker  string // a word that only this trial's statement has
-	ctx     context.Context
-	cancel  context.CancelFunc
-	maxRows int
-	out     strings.Builder
-	writer  io.Writer
+	db          *sql.DB
+	placeholder string
+	marker      string // a word that only this trial's statement has
+	ctx         context.Context
+	cancel      context.CancelFunc
+	maxRows     int
+	out         strings.Builder
+	writer      io.Writer
 }
 
 func (t *trial) run(d *dbtest.Database, driverName string) {
 	t.marker, t.writer = "trial_"+strings.ToLower(rand.Text()), &t.out
+	t.placeholder = d.Placeholder(1)
 	if t.monitor != nil {
 		d, t.proxy = d.ThroughProxy(t)
 		defer t.monitor.Kill(t, t.marker)
