@@ -16,6 +16,7 @@ type outcome struct {
 	canceled    bool  // a cancel was sent
 	undelivered bool  // one may still be on its way
 	hungUp      bool  // the driver's context ended first
+	interrupted bool  // the caller's context ended first
 }
 
 // Unconfirmed ends the summary of a call whose statement may have outlived it.
@@ -63,7 +64,7 @@ func (w *Watch) Caveat() string {
 		return "Whatever it had committed before it was stopped stays."
 	case (e.writes || e.inSteps) && (connectionLost(o.answer) || w.stopped() && (w.canceler.MayKeepWrites || !FromDatabase(o.answer))):
 		return "It is unknown whether its write took effect. Check before running it again."
-	case e.callsFunctions && w.abandoned && o.canceled && w.caller.Err() == nil:
+	case e.callsFunctions && w.abandoned && o.canceled && !o.interrupted:
 		return "The statement was canceled, which undoes anything that its functions had written."
 	}
 	return ""
@@ -94,7 +95,7 @@ func effectOf(syntax sqltext.Dialect, sql string) (e effect) {
 		statements++
 		e.writes = e.writes || s.ReturnsChanges() || !s.ReturnsRows()
 		e.callsFunctions = e.callsFunctions || s.Calls() != nil
-		e.inSteps = e.inSteps || s.Verb().Is("CALL", "DO")
+		e.inSteps = e.inSteps || s.RunsCode()
 	}
 	e.inSteps = e.inSteps || e.writes && statements > 1
 	return e

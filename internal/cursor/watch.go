@@ -186,7 +186,7 @@ func (w *Watch) Finish(err error) error {
 		w.unwatch()
 	}
 	defer w.hangUp()
-	o := outcome{answer: err, err: err, hungUp: w.driver.Err() != nil}
+	o := outcome{answer: err, err: err, hungUp: w.driver.Err() != nil, interrupted: w.caller.Err() != nil}
 	if w.repeater != nil {
 		o.canceled, o.undelivered = w.repeater.wait()
 	}

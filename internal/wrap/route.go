@@ -38,7 +38,7 @@ func (r route) query(ctx context.Context) (driver.Rows, error) {
 	s, err := r.statement(ctx)
 	switch {
 	case r.oneCell && r.captured:
-		return r.recordQuery(ctx, s, func(ctx context.Context) (driver.Rows, error) { return r.conn.queryIntoCell(ctx, s, err) })
+		return r.captureCell(ctx, s, err)
 	case r.oneCell:
 		return r.conn.queryIntoCell(ctx, s, err)
 	case err != nil:
@@ -47,7 +47,7 @@ func (r route) query(ctx context.Context) (driver.Rows, error) {
 	case r.call != nil:
 		return r.call.query(ctx, r, s)
 	case r.captured:
-		return r.recordQuery(ctx, s, func(ctx context.Context) (driver.Rows, error) { return s.Query(uncaptured(ctx)) })
+		return r.captureQuery(ctx, s)
 	}
 	return s.Query(ctx)
 }
@@ -59,12 +59,10 @@ func (r route) exec(ctx context.Context) (driver.Result, error) {
 	case err != nil:
 		r.request.Recorder.Note(err)
 		return nil, err
-	case r.call != nil && r.captured:
-		return r.recordExec(ctx, func(ctx context.Context) (driver.Result, error) { return r.call.exec(ctx, r.conn.engine, s) })
+	case r.captured:
+		return r.captureExec(ctx, s)
 	case r.call != nil:
 		return r.call.exec(ctx, r.conn.engine, s)
-	case r.captured:
-		return r.recordExec(ctx, func(ctx context.Context) (driver.Result, error) { return s.Exec(uncaptured(ctx)) })
 	}
 	return s.Exec(ctx)
 }
@@ -76,6 +74,26 @@ func (r route) statement(ctx context.Context) (_ cursor.Statement, err error) {
 		s.Stmt = r.stmt.bare
 	}
 	return s, err
+}
+
+// The captured routes are functions of their own, because their closures would
+// otherwise move every statement to the heap, captured or not.
+
+func (r route) captureQuery(ctx context.Context, s cursor.Statement) (driver.Rows, error) {
+	return r.recordQuery(ctx, s, func(ctx context.Context) (driver.Rows, error) { return s.Query(uncaptured(ctx)) })
+}
+
+func (r route) captureCell(ctx context.Context, s cursor.Statement, unprepared error) (driver.Rows, error) {
+	return r.recordQuery(ctx, s, func(ctx context.Context) (driver.Rows, error) { return r.conn.queryIntoCell(ctx, s, unprepared) })
+}
+
+func (r route) captureExec(ctx context.Context, s cursor.Statement) (driver.Result, error) {
+	return r.recordExec(ctx, func(ctx context.Context) (driver.Result, error) {
+		if r.call != nil {
+			return r.call.exec(ctx, r.conn.engine, s)
+		}
+		return s.Exec(uncaptured(ctx))
+	})
 }
 
 // uncaptured keeps a second wrapper beneath this one from recording a statement again.
