@@ -60,42 +60,32 @@ func (b *browser) open(ctx context.Context, database string) (err error) {
 	return err
 }
 
-// tables returns, sorted, the tables of the schemas that a call searches. others
-// are those of any further schema that one of names may begin with.
-func (b *browser) tables(ctx context.Context, a arguments, names []string) (tables, others []*catalog.Table, err error) {
+// searchedSchemas opens the call's database, and returns the schemas that it searches.
+func (b *browser) searchedSchemas(ctx context.Context, a arguments) (schemas []string, err error) {
 	if err := b.open(ctx, a.database); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	var schemas []string
-	searched := map[string]bool{}
 	if a.schema != "" {
 		s, err := pick(envelope.SchemaNotFound, "schema", a.schema, b.schemas, func(s catalog.Schema) string { return s.Name })
-		if err != nil {
-			return nil, nil, err
-		}
-		schemas, searched[s.Name] = []string{s.Name}, true
-	} else {
-		for _, s := range b.schemas {
-			searched[s.Name] = s.Default
-			if s.Default || slices.ContainsFunc(names, func(name string) bool { return mayBeIn(s.Name, name) }) {
-				schemas = append(schemas, s.Name)
-			}
+		return []string{s.Name}, err
+	}
+	for _, s := range b.schemas {
+		if s.Default {
+			schemas = append(schemas, s.Name)
 		}
 	}
-	if schemas == nil {
-		return nil, nil, nil
+	return schemas, nil
+}
+
+// tables returns, sorted, the tables of schemas that are not hidden.
+func (b *browser) tables(ctx context.Context, schemas []string) ([]*catalog.Table, error) {
+	if len(schemas) == 0 {
+		return nil, nil
 	}
-	all, err := b.catalog.Tables(ctx, b.tx, b.database, schemas)
-	all = slices.DeleteFunc(all, func(t *catalog.Table) bool { return b.hidden.Table(t.Schema, t.Name) })
-	slices.SortFunc(all, compareTables)
-	for _, t := range all {
-		if searched[t.Schema] {
-			tables = append(tables, t)
-		} else {
-			others = append(others, t)
-		}
-	}
-	return tables, others, err
+	tables, err := b.catalog.Tables(ctx, b.tx, b.database, schemas)
+	tables = slices.DeleteFunc(tables, func(t *catalog.Table) bool { return b.hidden.Table(t.Schema, t.Name) })
+	slices.SortFunc(tables, compareTables)
+	return tables, err
 }
 
 func compareTables(a, b *catalog.Table) int {

@@ -56,37 +56,77 @@ func (c *call) listSchemas(ctx context.Context, b *browser) (result, error) {
 }
 
 func (c *call) listTables(ctx context.Context, b *browser) (result, error) {
-	tables, _, err := b.tables(ctx, c.args, nil)
+	schemas, err := b.searchedSchemas(ctx, c.args)
 	if err != nil {
 		return result{}, err
 	}
-	matches := matcher(c.args.pattern)
-	tables = slices.DeleteFunc(tables, func(t *catalog.Table) bool { return t.Partition || !matches(t) })
-	var p page
-	if c.args.search == "" {
-		p = c.pageOf(tables)
-	} else if p, err = c.searchTables(ctx, b, tables); err != nil {
-		return result{}, err
+	find := c.pageOfTables
+	if c.args.search != "" {
+		find = c.searchTables
 	}
-	if len(p.tables) > 0 {
-		err = b.catalog.Summarize(ctx, b.tx, b.database, p.tables)
-	}
+	p, err := find(ctx, b, schemas)
 	return p.result(), err
 }
 
-func (c *call) pageOf(tables []*catalog.Table) page {
+// listedTables returns, sorted, the tables of schemas that fit the call's pattern.
+func (c *call) listedTables(ctx context.Context, b *browser, schemas []string) ([]*catalog.Table, error) {
+	tables, err := b.tables(ctx, schemas)
+	matches := matcher(c.args.pattern)
+	return slices.DeleteFunc(tables, func(t *catalog.Table) bool { return t.Partition || !matches(t) }), err
+}
+
+// pageOfTables continues the listing that the call's offset belongs to, or reads a new one.
+func (c *call) pageOfTables(ctx context.Context, b *browser, schemas []string) (page, error) {
+	key := c.listingKey(b.database, schemas)
+	if l := c.source.listings.resume(key, c.args.offset); l != nil {
+		p, err := c.summarizedPage(ctx, b, l)
+		if err != nil {
+			return page{}, err
+		}
+		version, err := b.version(ctx, schemas)
+		if err != nil {
+			return page{}, err
+		}
+		if l.holds(p, version) {
+			c.source.listings.keep(l, p)
+			return p, nil
+		}
+	}
+	tables, err := c.listedTables(ctx, b, schemas)
+	if err != nil {
+		return page{}, err
+	}
+	l := newListing(key, tables)
+	p, err := c.summarizedPage(ctx, b, l)
+	if err == nil && p.hasNext() {
+		l.version, err = b.version(ctx, schemas)
+	}
+	if err == nil {
+		c.source.listings.keep(l, p)
+	}
+	return p, err
+}
+
+func (c *call) summarizedPage(ctx context.Context, b *browser, l *listing) (page, error) {
 	size := pageSize
 	if c.box.Lean {
 		size = leanPageSize
 	}
-	p := page{offset: c.args.offset, total: len(tables), tables: window(tables, c.args.offset, size)}
+	p := page{offset: c.args.offset, total: len(l.names), tables: mapped(window(l.names, c.args.offset, size), listedName.table)}
 	switch {
 	case p.total == 0:
 		p.note = "Try search, which also looks at columns and comments."
 	case c.box.Lean && len(p.tables) < p.total:
 		p.note = "Use search to find one."
 	}
-	return p
+	return p, b.summarize(ctx, p.tables)
+}
+
+func (b *browser) summarize(ctx context.Context, tables []*catalog.Table) error {
+	if len(tables) == 0 {
+		return nil
+	}
+	return b.catalog.Summarize(ctx, b.tx, b.database, tables)
 }
 
 // window returns up to size items, starting at offset.
@@ -103,6 +143,9 @@ type page struct {
 	matched       map[*catalog.Table]string // nil unless it is a search
 }
 
+func (p page) end() int      { return p.offset + len(p.tables) }
+func (p page) hasNext() bool { return p.end() < p.total }
+
 // result shrinks a page that long comments take past MaxBytes: nextOffset leads to the rest.
 func (p page) result() result {
 	summary := document.Count(p.total, "table")
@@ -117,8 +160,8 @@ func (p page) result() result {
 		estimate, _ := t.EstimatedRows.Value()
 		return row{t.Schema, t.Name, cmp.Or(t.Type, "table"), estimate, orNull(t.Comment), p.matched[t]}[:len(columns)]
 	})
-	if next := p.offset + len(p.tables); next < p.total {
-		r.elements[0].keys.NextOffset = next
+	if p.hasNext() {
+		r.elements[0].keys.NextOffset = p.end()
 	}
 	if len(p.tables) > 1 {
 		r.summary = dberror.Sentences(summary, p.note)
@@ -134,6 +177,9 @@ func (p page) result() result {
 // matcher takes a pattern with % or * as LIKE does, and any other as part of a
 // name. A pattern with a dot may also match schema.table.
 func matcher(pattern string) func(*catalog.Table) bool {
+	if pattern == "" {
+		return func(*catalog.Table) bool { return true }
+	}
 	expr := regexp.QuoteMeta(pattern)
 	if strings.ContainsAny(pattern, "%*") {
 		expr = "^" + strings.NewReplacer(`\\_`, "_", `\\%`, "%", `\\`, `\\`, "%", ".*", `\*`, ".*", "_", ".").Replace(expr) + "$"

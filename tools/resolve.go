@@ -18,18 +18,29 @@ type tableIndex struct {
 	byName map[string][]*catalog.Table
 }
 
+// index reads the schemas that a call searches and, unless it names one, any other
+// that one of names may begin with. A table of those others needs its schema's name.
 func (b *browser) index(ctx context.Context, a arguments, names []string) (*tableIndex, error) {
-	tables, others, err := b.tables(ctx, a, names)
-	index := &tableIndex{slices.Concat(tables, others), map[string][]*catalog.Table{}}
-	for i, t := range index.all {
+	schemas, err := b.searchedSchemas(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	qualifiedOnly := map[string]bool{}
+	for _, s := range b.schemas {
+		if a.schema == "" && !s.Default && slices.ContainsFunc(names, func(name string) bool { return mayBeIn(s.Name, name) }) {
+			schemas, qualifiedOnly[s.Name] = append(schemas, s.Name), true
+		}
+	}
+	tables, err := b.tables(ctx, schemas)
+	index := &tableIndex{tables, map[string][]*catalog.Table{}}
+	for _, t := range tables {
 		name := strings.ToLower(t.Name)
 		qualified := strings.ToLower(t.Schema) + "." + name
 		index.byName[qualified] = append(index.byName[qualified], t)
-		if i < len(tables) {
+		if !qualifiedOnly[t.Schema] {
 			index.byName[name] = append(index.byName[name], t)
 		}
 	}
-	slices.SortFunc(index.all, compareTables)
 	return index, err
 }
 

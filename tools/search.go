@@ -10,9 +10,13 @@ import (
 	"github.com/rowjson/rowjson/internal/search"
 )
 
-// searchTables returns the page of those of tables that match the call's search.
-// The first page has only the clearly best.
-func (c *call) searchTables(ctx context.Context, b *browser, tables []*catalog.Table) (page, error) {
+// searchTables returns a page of the tables that match the call's search. The first
+// page has only the clearly best.
+func (c *call) searchTables(ctx context.Context, b *browser, schemas []string) (page, error) {
+	tables, err := c.listedTables(ctx, b, schemas)
+	if err != nil {
+		return page{}, err
+	}
 	ranking, err := search.New(c.args.search, b.schemas, tables)
 	if err != nil {
 		return page{}, fail(envelope.InvalidArgument, `"search" %v`, err)
@@ -34,7 +38,7 @@ func (c *call) searchTables(ctx context.Context, b *browser, tables []*catalog.T
 	if p.total == 0 {
 		p.note = "Try search with other words, or leave it out to list the tables."
 	}
-	return p, nil
+	return p, b.summarize(ctx, p.tables)
 }
 
 // eachEntry gives found the columns and comments, in the schemas of tables, that

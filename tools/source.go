@@ -33,6 +33,7 @@ type source struct {
 	hidden              *catalog.Hidden // nil hides nothing
 	grants              *grantCheck     // set where it is the grants that hide
 	caller              *Caller         // whose role and settings its calls take, or nil
+	listings            *listings       // shared by the copies that callers have
 	maxRowBytes         int             // see [engine.SessionOptions]
 	engineName, dialect string
 	syntax              sqltext.Dialect
@@ -43,7 +44,7 @@ func sourceOn(s Source, e engine.Engine) (*source, error) {
 	if !ok {
 		return nil, fmt.Errorf("the tools cannot run on the engine %q", engine.Name(e))
 	}
-	checked := &source{Source: s, engine: t, engineName: engine.Name(e), dialect: t.Dialect(), syntax: e.Syntax()}
+	checked := &source{Source: s, engine: t, listings: new(listings), engineName: engine.Name(e), dialect: t.Dialect(), syntax: e.Syntax()}
 	return checked, checked.hide(s.Hidden)
 }
 

@@ -64,7 +64,7 @@ var summariesQuery = qualifyBuiltIns(withTables + `
 			SELECT sum(reltuples::float8)::int8 FROM pg_class m
 			WHERE m.oid = ANY (members) AND m.relkind <> ALL ('{p,v}') AND reltuples >= 0::float4) END,
 		` + toHex("obj_description(c.oid, 'pg_class'::name)") + `
-	FROM c`)
+	FROM c WHERE has_any_column_privilege(c.oid, 'SELECT')`)
 
 var tableTypes = map[string]string{"r": "table", "v": "view", "m": "materialized view", "p": "partitioned table", "f": "foreign table"}
 

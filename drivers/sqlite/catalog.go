@@ -65,6 +65,18 @@ func withoutShadowTables(ctx context.Context, q catalog.Querier, tables []*catal
 	return slices.DeleteFunc(tables, func(t *catalog.Table) bool { return shadows[object{t.Schema, t.Name}] }), err
 }
 
+var _ catalog.Versioner = catalogReader{}
+
+func (catalogReader) Version(ctx context.Context, q catalog.Querier, schemas []string) (string, error) {
+	versions := make([]string, len(schemas))
+	for i, schema := range schemas {
+		if err := catalog.Scan(ctx, q, "PRAGMA "+syntax.QuoteName(schema)+".schema_version", nil, func() {}, &versions[i]); err != nil {
+			return "", err
+		}
+	}
+	return strings.Join(versions, ","), nil
+}
+
 // Summarize has only the estimates to add, which exist once ANALYZE has run.
 func (catalogReader) Summarize(ctx context.Context, q catalog.Querier, _ string, tables []*catalog.Table) error {
 	for schema, byName := range bySchema(tables) {
@@ -73,7 +85,8 @@ func (catalogReader) Summarize(ctx context.Context, q catalog.Querier, _ string,
 		if err == nil && analyzed {
 			var name string
 			var rows sql.Null[int64]
-			err = catalog.Scan(ctx, q, "SELECT tbl, max(CAST(stat AS INTEGER)) FROM "+syntax.QuoteName(schema)+".sqlite_stat1 GROUP BY tbl", nil, func() {
+			query := wanted + "SELECT tbl, max(CAST(stat AS INTEGER)) FROM " + syntax.QuoteName(schema) + ".sqlite_stat1 WHERE tbl IN (SELECT name FROM w) GROUP BY tbl"
+			err = catalog.Scan(ctx, q, query, []any{catalog.NamesJSON(tables)}, func() {
 				if t := byName[name]; t != nil {
 					t.EstimatedRows = rows
 				}

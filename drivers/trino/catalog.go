@@ -77,7 +77,7 @@ func (catalogReader) Summarize(ctx context.Context, q catalog.Querier, database 
 	inCatalog := whereCatalog(database)
 	var kind, comment string
 	return scanTables(ctx, q, tables, `kind, comment FROM (
-		SELECT table_schema, table_name, 'view' AS kind, '' AS comment FROM `+prefix(database)+`information_schema.tables WHERE table_type = 'VIEW'
+		SELECT table_schema, table_name, if(table_type = 'VIEW', 'view', 'table') AS kind, '' AS comment FROM `+prefix(database)+`information_schema.tables
 		UNION ALL SELECT schema_name, name, 'materialized view', '' FROM system.metadata.materialized_views`+inCatalog+`
 		UNION ALL SELECT schema_name, table_name, '', coalesce(comment, '') FROM system.metadata.table_comments`+inCatalog+`)`, "kind DESC",
 		func(t *catalog.Table) {

@@ -24,7 +24,8 @@ type Reader interface {
 	Schemas(ctx context.Context, q Querier, database string) ([]Schema, error)
 	// Tables returns only the Schema, Name and Partition of each table, and is cheap.
 	Tables(ctx context.Context, q Querier, database string, schemas []string) ([]*Table, error)
-	// Summarize fills in Type, EstimatedRows and Comment, without a scan.
+	// Summarize fills in Type, EstimatedRows and Comment, without a scan. It passes
+	// over a table that Tables would no longer list.
 	Summarize(ctx context.Context, q Querier, database string, tables []*Table) error
 	// Describe fills in the rest: columns, keys, indexes, checks and so on. It gives
 	// only what holds for every row that a SELECT from the table returns, and it
@@ -32,6 +33,12 @@ type Reader interface {
 	Describe(ctx context.Context, q Querier, database string, tables []*Table) error
 	// Reference returns t's quoted name, for a FROM clause.
 	Reference(database string, t *Table) string
+}
+
+// Versioner is a [Reader] whose Summarize cannot tell cheaply that a table has gone.
+type Versioner interface {
+	// Version returns text that changes whenever the tables of schemas do.
+	Version(ctx context.Context, q Querier, schemas []string) (string, error)
 }
 
 // Database is one of a server's databases.

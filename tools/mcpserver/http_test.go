@@ -79,7 +79,7 @@ func (f *fixture) addWait(server *mcp.Server) {
 var roomy = Options{MaxCalls: 8, MaxWait: time.Minute}
 
 type response struct {
-	status       int
+	status                  int
 	client, challenge, body string
 }
 
