@@ -15,6 +15,7 @@ import (
 	"github.com/rowjson/rowjson/internal/catalog"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/tools"
 )
 
 func checkCommand() *cobra.Command {
@@ -93,10 +94,12 @@ func checkSource(ctx context.Context, c config.Config, s *source.Source) []engin
 	findings = append(findings, within("account", func(ctx context.Context) ([]engine.Finding, error) {
 		return checker.Check(ctx, s.DB, engine.Use{Writes: s.AllowWrites, Roles: c.Roles(s.Name, "")})
 	})...)
-	if hiding, ok := c.Hiding[s.Name]; ok {
-		findings = append(findings, within("hidden", func(ctx context.Context) ([]engine.Finding, error) {
-			return checkHidden(ctx, s, catalog.NewHidden(hiding.Tables, hiding.Columns))
-		})...)
+	patterns := c.Hiding[s.Name].Hidden
+	hidden := catalog.NewHidden(patterns.Tables, patterns.Columns)
+	if hidden != nil {
+		findings = slices.Concat(findings,
+			within("hidden", func(ctx context.Context) ([]engine.Finding, error) { return checkHidden(ctx, s, hidden) }),
+			within("hidden", func(ctx context.Context) ([]engine.Finding, error) { return checkPatterns(ctx, s, patterns) }))
 	}
 	for _, q := range c.Queries {
 		if q.Datasource != "" && !strings.EqualFold(q.Datasource, s.Name) {
@@ -112,7 +115,8 @@ func checkSource(ctx context.Context, c config.Config, s *source.Source) []engin
 				subject += " as " + role
 			}
 			findings = append(findings, within(subject, func(ctx context.Context) ([]engine.Finding, error) {
-				return []engine.Finding{outcome(ctx, subject, "it prepares", checker.Prepare(ctx, s.DB, role, q.SQL, len(q.Parameters)))}, nil
+				err := checker.Prepare(ctx, s.DB, engine.Trial{SQL: q.SQL, Parameters: len(q.Parameters), Role: role, Hidden: hidden})
+				return []engine.Finding{outcome(ctx, subject, "it prepares", err)}, nil
 			})...)
 		}
 	}
@@ -129,6 +133,36 @@ func checkHidden(ctx context.Context, s *source.Source, hidden *catalog.Hidden) 
 		findings = slices.Insert(findings, 0, engine.Finding{Subject: "hidden", Text: "neither the account nor its roles can read what is hidden"})
 	}
 	return findings, err
+}
+
+// checkPatterns warns of each pattern that matches nothing: if it is misspelt, what
+// it was meant for is not hidden.
+func checkPatterns(ctx context.Context, s *source.Source, patterns tools.Hidden) (findings []engine.Finding, err error) {
+	lister, ok := s.Engine.(engine.ColumnLister)
+	if !ok {
+		return nil, nil
+	}
+	type pattern struct {
+		text   string
+		hidden *catalog.Hidden
+	}
+	var unmatched []pattern
+	for _, text := range patterns.Tables {
+		unmatched = append(unmatched, pattern{text, catalog.NewHidden([]string{text}, nil)})
+	}
+	for _, text := range patterns.Columns {
+		unmatched = append(unmatched, pattern{text, catalog.NewHidden(nil, []string{text})})
+	}
+	err = lister.EachColumn(ctx, s.DB, func(schema, table, column string) {
+		unmatched = slices.DeleteFunc(unmatched, func(p pattern) bool { return p.hidden.Column(schema, table, column) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range unmatched {
+		findings = append(findings, engine.Finding{Level: engine.Warning, Subject: "hidden", Text: fmt.Sprintf("%q matches nothing in this database: is it misspelt?", p.text)})
+	}
+	return findings, nil
 }
 
 func checkIssuer(ctx context.Context, c config.Config) engine.Finding {

@@ -81,3 +81,39 @@ queries:
 		}
 	}, "postgres", "mariadb", "mysql", "sqlite", "trino")
 }
+
+func TestCheckFindsMisspeltPatternsAndQueriesOfHiddenThings(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d := s.NewDatabase(t)
+		d.Exec(t, "CREATE TABLE people (id int, ssn text)", "CREATE TABLE api_keys (k text)")
+		account := d
+		if !s.InProcess() {
+			var user string
+			user, account = d.NewAccount(t)
+			d.Exec(t, "GRANT SELECT (id) ON people TO "+user)
+		}
+		config := writeConfig(t, fmt.Sprintf(`sources: [{name: shop, url: %q, hideTables: [API_*, api_kyes], hideColumns: [people.ssn, people.snn]}]
+queries:
+- {name: ids, sql: 'SELECT id FROM people WHERE id > %[2]s', parameters: [{name: id, type: integer}]}
+- {name: all, sql: 'SELECT * FROM people WHERE id > %[2]s', parameters: [{name: id, type: integer}]}
+- {name: keys, sql: SELECT count(*) FROM api_keys}`, account.URL, s.Placeholder(1)))
+		report, _ := runCheckCommand(t, []string{"--config", config}, `ok +hidden: `, `ok +query ids: `, `problem +query all: `, `problem +query keys: `)
+		want := `["api_kyes" "people.snn"]`
+		if s.Driver == "mysql" { // which does not show an account what it may not read
+			want = "[]"
+		}
+		if got := strings.ReplaceAll(fmt.Sprint(regexp.MustCompile(`\S+ matches nothing`).FindAllString(report, -1)), " matches nothing", ""); got != want {
+			t.Errorf("the report warns of %s, want %s:\n%s", got, want, report)
+		}
+	})
+}
+
+func TestCheckSaysWhetherASQLiteFileCanBeWritten(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d := s.NewDatabase(t)
+		runCheckCommand(t, []string{"--db", "a=" + d.URL, "--db", "b=" + d.URL + "?mode=ro"}, `(?s)source a.*warning +writes: .*add mode=ro.*source b.*ok +writes: .*only for reading`)
+		runCheckCommand(t, []string{"--db", "a=" + d.URL, "--db", "b=" + d.URL + "?mode=ro", "--allow-writes"}, `(?s)source a.*ok +writes: .*source b.*warning +writes: .*only for reading`)
+	}, "sqlite")
+}

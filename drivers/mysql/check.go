@@ -15,8 +15,8 @@ var (
 )
 
 // Prepare makes a prepared statement on the server, and closes it.
-func (mysqlEngine) Prepare(ctx context.Context, db *sql.DB, _, query string, _ int) error {
-	stmt, err := db.PrepareContext(ctx, query)
+func (mysqlEngine) Prepare(ctx context.Context, db *sql.DB, q engine.Trial) error {
+	stmt, err := db.PrepareContext(ctx, q.SQL)
 	if err != nil {
 		return err
 	}

@@ -3,11 +3,13 @@ package postgres
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/rowjson/rowjson/internal/catalog"
 	"github.com/rowjson/rowjson/internal/engine"
@@ -16,9 +18,10 @@ import (
 )
 
 var (
-	_ engine.Checker     = postgresEngine{}
-	_ engine.GrantReader = postgresEngine{}
-	_ engine.Binder      = postgresEngine{}
+	_ engine.Checker      = postgresEngine{}
+	_ engine.GrantReader  = postgresEngine{}
+	_ engine.ColumnLister = postgresEngine{}
+	_ engine.Binder       = postgresEngine{}
 )
 
 // Placeholders finds $1, $2 and so on. A ? is an operator here.
@@ -64,14 +67,35 @@ func inspectCatalog(ctx context.Context, db *sql.DB, fn func(*sql.Tx) error) err
 	})
 }
 
-// Prepare parses the query, and looks up its names.
-func (postgresEngine) Prepare(ctx context.Context, db *sql.DB, role, query string, _ int) error {
-	return inspect(ctx, db, role, func(tx *sql.Tx) error {
-		stmt, err := tx.PrepareContext(ctx, query)
+// Prepare parses the query, which finds its names, and then plans it, since only
+// that checks the grants.
+func (postgresEngine) Prepare(ctx context.Context, db *sql.DB, q engine.Trial) error {
+	return inspect(ctx, db, q.Role, func(tx *sql.Tx) error {
+		stmt, err := tx.PrepareContext(ctx, q.SQL)
 		if err != nil {
 			return err
 		}
-		return stmt.Close()
+		if err := stmt.Close(); err != nil {
+			return err
+		}
+		// A plan can fail where a call would not: it has NULL for each parameter and
+		// none of a caller's settings, and not every statement has one.
+		const insufficientPrivilege = "42501"
+		_, err = tx.ExecContext(ctx, "EXPLAIN (COSTS OFF) "+q.SQL, make([]any, q.Parameters)...)
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code != insufficientPrivilege {
+			return nil
+		}
+		return err
+	})
+}
+
+// EachColumn reads the system catalog, which every account may.
+func (postgresEngine) EachColumn(ctx context.Context, db *sql.DB, visit func(schema, table, column string)) error {
+	return inspectCatalog(ctx, db, func(tx *sql.Tx) error {
+		var schema, table, column string
+		return catalog.Scan(ctx, tx, `SELECT nspname::text, relname::text, coalesce(attname::text, '')
+			FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace LEFT JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+			WHERE relkind IN ('r', 'p', 'v', 'm', 'f')`, nil, func() { visit(schema, table, column) }, &schema, &table, &column)
 	})
 }
 

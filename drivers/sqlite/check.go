@@ -3,19 +3,24 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/guard"
 	"github.com/rowjson/rowjson/internal/sqltext"
+	"github.com/rowjson/rowjson/internal/wrap"
 )
 
 var (
-	_ engine.Checker = sqliteEngine{}
-	_ engine.Binder  = sqliteEngine{}
+	_ engine.Checker      = sqliteEngine{}
+	_ engine.ColumnLister = sqliteEngine{}
+	_ engine.Binder       = sqliteEngine{}
 )
 
 // Placeholders finds ?, ?1 and $1. A bare ? takes the value after the highest so far.
@@ -49,23 +54,104 @@ func isNumbered(parameter sqltext.Token) bool {
 }
 
 // Check reads the schema too, since a file that is no database opens without an error.
-func (sqliteEngine) Check(ctx context.Context, db *sql.DB, _ engine.Use) ([]engine.Finding, error) {
-	var version string
+func (sqliteEngine) Check(ctx context.Context, db *sql.DB, use engine.Use) ([]engine.Finding, error) {
+	var version, file string
 	var objects int
-	if err := db.QueryRowContext(ctx, "SELECT sqlite_version(), count(*) FROM sqlite_schema").Scan(&version, &objects); err != nil {
+	err := db.QueryRowContext(ctx, "SELECT sqlite_version(), (SELECT file FROM pragma_database_list WHERE name = 'main'), count(*) FROM sqlite_schema").Scan(&version, &file, &objects)
+	if err != nil {
 		return nil, err
 	}
-	return []engine.Finding{
-		{Subject: "version", Text: "SQLite " + version},
-		{Subject: "account", Text: "SQLite has none: the file's permissions say whether this process can write"},
-	}, nil
+	findings := []engine.Finding{{Subject: "version", Text: "SQLite " + version}}
+	if file == "" { // a database in memory has nothing to protect
+		return findings, nil
+	}
+	err = withLink(ctx, db, func(conn *sql.Conn, link cursor.Conn) error {
+		return conn.Raw(func(any) error {
+			opened, ok := link.Driver.(interface {
+				IsReadOnly(schema string) (bool, error)
+			})
+			if !ok {
+				return errors.New("the driver does not tell whether the file is open for writing")
+			}
+			readOnly, err := opened.IsReadOnly("main")
+			if err == nil {
+				findings = append(findings, writesFinding(use, readOnly))
+			}
+			return err
+		})
+	})
+	return findings, err
 }
 
-// Prepare uses EXPLAIN, since the driver keeps a statement's error until it is run.
-func (sqliteEngine) Prepare(ctx context.Context, db *sql.DB, _, query string, parameters int) error {
-	if !syntax.Verb(query).Is("EXPLAIN") {
-		query = "EXPLAIN " + query
+func writesFinding(use engine.Use, readOnly bool) engine.Finding {
+	switch {
+	case readOnly && use.Writes:
+		return engine.Finding{Level: engine.Warning, Subject: "writes", Text: "the source allows writes, but the file is open only for reading"}
+	case readOnly:
+		return engine.Finding{Subject: "writes", Text: "the file is open only for reading"}
+	case use.Writes:
+		return engine.Finding{Subject: "writes", Text: "the file is open for writing"}
 	}
-	_, err := db.ExecContext(ctx, query, make([]any, parameters)...)
-	return err
+	return engine.Finding{Level: engine.Warning, Subject: "writes", Text: "the source is read-only, but the file is open for writing: add mode=ro to the URL"}
+}
+
+// Prepare asks for the query's plan, since the driver keeps a statement's error until
+// it is run. It does so in a session, which refuses what is hidden.
+func (e sqliteEngine) Prepare(ctx context.Context, db *sql.DB, q engine.Trial) error {
+	s := cursor.Statement{SQL: q.SQL, Syntax: syntax}
+	if !syntax.Verb(q.SQL).Is("EXPLAIN") {
+		s.SQL = "EXPLAIN QUERY PLAN " + q.SQL
+	}
+	for i := range q.Parameters {
+		s.Args = append(s.Args, driver.NamedValue{Ordinal: i + 1})
+	}
+	return withLink(ctx, db, func(conn *sql.Conn, link cursor.Conn) error {
+		s.Conn = link
+		session, err := e.Begin(ctx, engine.SessionOptions{SQLConn: conn, Conn: link, Hidden: q.Hidden})
+		if session != nil {
+			defer session.End(context.WithoutCancel(ctx), nil)
+		}
+		if err != nil {
+			return err
+		}
+		return conn.Raw(func(any) error {
+			_, err := session.Exec(ctx, s)
+			return err
+		})
+	})
+}
+
+// withLink runs fn on one of db's connections.
+func withLink(ctx context.Context, db *sql.DB, fn func(*sql.Conn, cursor.Conn) error) error {
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	var link cursor.Conn
+	err = conn.Raw(func(top any) error {
+		link = wrap.Link(top.(driver.Conn), db)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return fn(conn, link)
+}
+
+// EachColumn gives "" as the one column of a table whose columns cannot be read, such
+// as a view of a table that has been dropped.
+func (sqliteEngine) EachColumn(ctx context.Context, db *sql.DB, visit func(schema, table, column string)) error {
+	var tables [][2]string
+	var schema, table, column string
+	err := catalog.Scan(ctx, db, "SELECT schema, name FROM pragma_table_list", nil, func() { tables = append(tables, [2]string{schema, table}) }, &schema, &table)
+	if err != nil {
+		return err
+	}
+	for _, t := range tables {
+		if catalog.Scan(ctx, db, "SELECT name FROM pragma_table_xinfo(?, ?)", []any{t[1], t[0]}, func() { visit(t[0], t[1], column) }, &column) != nil {
+			visit(t[0], t[1], "")
+		}
+	}
+	return ctx.Err()
 }

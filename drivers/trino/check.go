@@ -3,6 +3,7 @@ package trino
 import (
 	"context"
 	"database/sql"
+	"net/url"
 
 	"github.com/rowjson/rowjson/internal/engine"
 )
@@ -22,8 +23,14 @@ func (trinoEngine) Check(ctx context.Context, db *sql.DB, _ engine.Use) ([]engin
 	}, nil
 }
 
-// Prepare has the server analyse the query, with NULL for each parameter.
-func (trinoEngine) Prepare(ctx context.Context, db *sql.DB, _, query string, parameters int) error {
-	var valid bool
-	return db.QueryRowContext(ctx, "EXPLAIN (TYPE VALIDATE) "+query, make([]any, parameters)...).Scan(&valid)
+// Prepare has the server analyse the query. A prepared statement travels in a header.
+func (trinoEngine) Prepare(ctx context.Context, db *sql.DB, q engine.Trial) error {
+	rows, err := db.QueryContext(ctx, "DESCRIBE INPUT trial", sql.Named("X-Trino-Prepared-Statement", "trial="+url.QueryEscape(q.SQL)))
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() { //nolint:revive // only the verdict is wanted
+	}
+	return rows.Err()
 }

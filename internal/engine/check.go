@@ -15,9 +15,24 @@ import (
 type Checker interface {
 	// Check reports on the server, and on whether the account suits its use.
 	Check(ctx context.Context, db *sql.DB, use Use) ([]Finding, error)
-	// Prepare has the server compile a query of so many parameters, without running
-	// it. role is "" unless the engine is a [RoleSetter].
-	Prepare(ctx context.Context, db *sql.DB, role, query string, parameters int) error
+	// Prepare has the server compile a query and check the right to run it, without
+	// running it.
+	Prepare(ctx context.Context, db *sql.DB, q Trial) error
+}
+
+// Trial is a query to prepare, with what its calls would run under.
+type Trial struct {
+	SQL        string
+	Parameters int
+	Role       string          // "" unless the engine is a [RoleSetter]
+	Hidden     *catalog.Hidden // which only a [Hider] needs
+}
+
+// ColumnLister is an engine that can name every column, even those that the account
+// may not read.
+type ColumnLister interface {
+	// EachColumn calls visit for each column of each table and view.
+	EachColumn(ctx context.Context, db *sql.DB, visit func(schema, table, column string)) error
 }
 
 // GrantReader is an engine whose grants keep things hidden, and can be read.

@@ -98,7 +98,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"sources:\n- sqlite:a.db":             "line 2: sources: expected KEY: VALUE pairs, of allowWrites, description, hideColumns, hideTables, name, url",
 		"sources:\n- name: a":                 "line 2: sources: a source needs a name and a url",
 		"sources:\n- name: a b":               "line 2: name: a source's name is made of letters, digits and _ . -",
-		"sources:\n- url: a.db":               "line 2: url: the URL must begin with one of postgres: sqlite:",
+		"sources:\n- url: a.db":               "line 2: url: the URL must begin with one of postgres: sqlite: (for a file, write SCHEME:PATH)",
 		"sources:\n- url: ${ROWJSON_UNSET}":   "line 2: url: the environment variable ROWJSON_UNSET is not set",
 		"sources:\n- url: ${A:-sqlite:a.db}":  "line 2: url: ${ must begin ${NAME}: write $${ for the characters themselves",
 		a + "  writes: true":                  `line 4: sources: unknown key "writes": the keys are allowWrites, description, hideColumns, hideTables, name, url`,
