@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [driversuites]
+
 linters:
   default: standard
   enable:

@@ -1,35 +1,47 @@
 # Tests run on throwaway servers, unless ROWJSON_TEST_SERVERS names running ones:
 #   ROWJSON_TEST_SERVERS='postgres=postgres://USER:PASSWORD@HOST/postgres mariadb=mysql://USER:PASSWORD@HOST/'
 
-MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod examples/go.mod))
+MODULES := . $(patsubst %/go.mod,%,$(wildcard drivers/*/go.mod examples/go.mod bench/go.mod))
+RELEASE := b90fc06
 NEXT_GO := go1.27.3
-TESTFLAGS := -count=1 -timeout=30m
 FUZZTIME := 10s
+
+SERVERS := postgres mariadb
+ALL_SERVERS := postgres15 postgres18 mariadb mysql trino
 WITH_SERVERS := go run ./internal/testkit/servers/withservers
 
+# Tests mostly wait for servers, so more packages run at once than there are cores. "make lint" does the vetting.
+TESTFLAGS := -count=1 -timeout=30m -p 4 -vet=off
+# SQLite's translated C works on memory that the race detector cannot see, so instrumenting it only makes it slow.
+RACE := -race -gcflags='modernc.org/...=-race=false -d=checkptr=0'
+
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rowjson
 LINT_VERSION := v2.15.0
-LINT_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rowjson/golangci-lint-$(LINT_VERSION)
-LINT := $(LINT_DIR)/golangci-lint
+LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
+APIDIFF_VERSION := v0.0.0-20261121134650-e1094eeca1b5
+APIDIFF := $(TOOLS)/apidiff-$(APIDIFF_VERSION)/apidiff
 
 # $(call each,COMMAND) runs COMMAND in every module, and stops at the first failure.
 each = for module in $(MODULES); do (cd $$module && $(1)) || exit; done
 
-.PHONY: test test-all test-race test-next-go cross lint bench fuzz
+.PHONY: test test-race test-all test-next-go driver-suites cross lint apidiff bench fuzz
 
+test: export ROWJSON_TEST_REQUIRE ?= $(SERVERS)
 test:
-	ROWJSON_TEST_REQUIRE='postgres mariadb' $(WITH_SERVERS) postgres mariadb -- $(MAKE) test-race
+	$(WITH_SERVERS) $(SERVERS) -- $(MAKE) test-race
+
+# This starts no server.
+test-race:
+	$(call each,GORACE=atexit_sleep_ms=0 go test $(RACE) $(TESTFLAGS) ./...)
 
 test-all:
-	ROWJSON_TEST_REQUIRE='postgres mariadb mysql trino' \
-		$(WITH_SERVERS) postgres15 postgres18 mariadb mysql trino -- $(MAKE) -j1 test-race test-next-go
-	$(MAKE) cross
-
-# test-race and test-next-go start no server.
-test-race:
-	$(call each,go test -race $(TESTFLAGS) ./...)
+	ROWJSON_TEST_REQUIRE='postgres mariadb mysql trino' $(WITH_SERVERS) $(ALL_SERVERS) -- $(MAKE) -j1 test test-next-go
 
 test-next-go:
-	GOTOOLCHAIN=$(NEXT_GO) go test $(TESTFLAGS) ./...
+	$(WITH_SERVERS) $(SERVERS) -- env GOTOOLCHAIN=$(NEXT_GO) go test $(TESTFLAGS) ./...
+
+driver-suites:
+	$(WITH_SERVERS) $(SERVERS) -- go test -v -tags driversuites $(TESTFLAGS) ./internal/testkit/driversuites
 
 cross:
 	for target in linux/amd64 darwin/arm64 windows/amd64; do \
@@ -44,7 +56,18 @@ lint: $(LINT)
 	$(call each,"$(LINT)" run --allow-parallel-runners ./...)
 
 $(LINT):
-	GOBIN="$(LINT_DIR)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+# apidiff exits with 0 whatever it finds, so its report has to be empty.
+apidiff: $(APIDIFF)
+	@release=$$(mktemp -d) && trap 'rm -rf "$$release"' EXIT && module=$$(go list -m) && \
+	git archive -o "$$release/tar" $(RELEASE) && tar -xf "$$release/tar" -C "$$release" && \
+	(cd "$$release" && "$(APIDIFF)" -m -w api "$$module") && \
+	broken=$$("$(APIDIFF)" -m -incompatible "$$release/api" "$$module") && \
+	if [ -n "$$broken" ]; then echo "$$broken"; exit 1; else echo "The API is compatible with $(RELEASE)."; fi
+
+$(APIDIFF):
+	GOBIN="$(@D)" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
 
 bench:
 	cd bench && go run .

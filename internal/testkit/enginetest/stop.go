@@ -54,7 +54,9 @@ func RunStopping(t *testing.T, s Subject, stacks ...Stack) {
 		sql.Register(name, stack.Build(bare.Driver()))
 		for _, route := range routes {
 			for _, reason := range reasons {
-				if !reason.applies(d, route) || route.inTransaction && route.writes && s.AppendOnly {
+				// Without a wrapper, the only way to keep a transaction past a limit is to read every row.
+				readsToTheEnd := stack.Unwrapped && route.inTransaction && reason.code == envelope.ResultTooLarge && !d.InProcess() && !s.AppendOnly
+				if !reason.applies(d, route) || readsToTheEnd {
 					continue
 				}
 				turn := connected
