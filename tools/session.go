@@ -219,7 +219,11 @@ func (tx *session) exec(ctx context.Context, query string, args ...driver.NamedV
 // browse runs fn on the source's catalog, in a read-only transaction.
 func (s *source) browse(ctx context.Context, fn func(*browser) error) error {
 	_, err := s.transact(ctx, false, func(tx *session) error {
-		return fn(&browser{catalog: s.engine.Catalog(), tx: tx, hidden: s.hidden})
+		return fn(s.browser(tx))
 	})
 	return err
+}
+
+func (s *source) browser(tx *session) *browser {
+	return &browser{catalog: s.engine.Catalog(), tx: tx, hidden: s.hidden}
 }

@@ -55,6 +55,9 @@ func runCall(cmd *cobra.Command, args []string) error {
 	}
 	ctx, stop := interruptible()
 	defer stop()
+	if err := limitHeaps(c); err != nil {
+		return err
+	}
 	box, err := openToolbox(c, nil)
 	if err != nil {
 		return err

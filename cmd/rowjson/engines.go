@@ -1,13 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"log"
 	"log/slog"
 
 	"github.com/go-sql-driver/mysql"
 
+	"github.com/rowjson/rowjson/cmd/rowjson/internal/config"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/limits"
 
 	// Each of these adds an engine, and with it a URL scheme.
 	_ "github.com/rowjson/rowjson/drivers/mysql"
@@ -28,3 +33,15 @@ func logDriversTo(log *slog.Logger) {
 type driverLog struct{ *slog.Logger }
 
 func (l driverLog) Print(v ...any) { l.Warn("mysql driver", "error", dberror.Redact(fmt.Sprint(v...))) }
+
+// limitHeaps keeps a model's SQL from filling the memory of this process.
+func limitHeaps(c config.Config) error {
+	for _, e := range engine.All() {
+		if limiter, ok := e.(engine.HeapLimiter); ok {
+			if err := limiter.LimitHeap(cursor.MaxRowBytes(cmp.Or(c.MaxBytes, limits.MaxBytes))); err != nil {
+				return failed(err)
+			}
+		}
+	}
+	return nil
+}

@@ -52,6 +52,9 @@ func runServe(cmd *cobra.Command, _ []string) error {
 	token := strings.TrimSpace(os.Getenv("ROWJSON_TOKEN")) // a secret from a file ends in a newline
 	log := newLogger(c.Log)
 	logDriversTo(log)
+	if err := limitHeaps(c); err != nil {
+		return err
+	}
 	box, err := openToolbox(c, log)
 	if err != nil {
 		return err

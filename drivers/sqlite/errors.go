@@ -81,6 +81,9 @@ func diagnose(err error) (dberror.Diagnosis, bool) {
 	if cause, ok := unusable[code]; ok {
 		return dberror.Diagnosis{Code: envelope.ConnectionFailed, Message: cause}, true
 	}
+	if code == sqlite3.SQLITE_NOMEM {
+		return diagnoseMemory(), true
+	}
 	const primary = 0xff
 	d := dberror.Diagnosis{
 		Code:       cmp.Or(codes[code&primary], envelope.SQLError),
@@ -126,11 +129,11 @@ func resultCode(err error) (code int, message string, ok bool) {
 		if e, ok := err.(interface{ Code() int }); ok {
 			return e.Code(), cmp.Or(dberror.Submatch(moderncText, err.Error()), err.Error()), true
 		}
-	case "github.com/mattn/go-sqlite3":
+	case mattn:
 		if v.Kind() == reflect.Struct && v.FieldByName("ExtendedCode").CanInt() && v.FieldByName("Code").CanInt() {
 			return int(cmp.Or(v.FieldByName("ExtendedCode").Int(), v.FieldByName("Code").Int())), err.Error(), true
 		}
-	case "github.com/ncruces/go-sqlite3":
+	case ncruces:
 		// Its codes are errors themselves, and its Error type has a method that returns one.
 		if method := reflect.ValueOf(err).MethodByName("ExtendedCode"); method.IsValid() {
 			v = method.Call(nil)[0]

@@ -4,9 +4,11 @@ import (
 	"database/sql/driver"
 	"reflect"
 	"sync"
+	"time"
 	"unsafe"
 
 	"modernc.org/libc"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // This file alone reads modernc's private fields. The driver has no public way to
@@ -21,8 +23,12 @@ type handle struct {
 }
 
 var (
-	connDB  = privateField[uintptr]{name: "db"}
-	connTLS = privateField[*libc.TLS]{name: "tls"}
+	connDB         = privateField[uintptr]{name: "db"}
+	connTLS        = privateField[*libc.TLS]{name: "tls"}
+	connZone       = privateField[*time.Location]{name: "loc"}
+	connIntToTime  = privateField[bool]{name: "intToTime"}
+	connTextToTime = privateField[bool]{name: "textToTime"}
+	rowsStatement  = privateField[uintptr]{name: "pstmt"}
 )
 
 // handleOf returns the handle of an open modernc connection.
@@ -32,6 +38,32 @@ func handleOf(conn driver.Conn) (h handle, ok bool) {
 		return h, false
 	}
 	return handle{*tls, *db}, true
+}
+
+// compiled is a statement of h's as the lib package knows it. The driver's rows own it.
+type compiled struct {
+	handle
+	stmt uintptr
+}
+
+// compiledOf returns the statement behind open rows of conn.
+func compiledOf(conn driver.Conn, rows driver.Rows) (c compiled, ok bool) {
+	stmt := rowsStatement.in(rows)
+	if c.handle, ok = handleOf(conn); !ok || stmt == nil {
+		return c, false
+	}
+	c.stmt = *stmt
+	return c, sqlite3.Xsqlite3_db_handle(c.tls, c.stmt) == c.db
+}
+
+// zoneOf returns conn's _timezone, or nil. ok is false if conn makes times of more
+// than the text in date columns, as it does with _inttotime and _texttotime.
+func zoneOf(conn driver.Conn) (_ *time.Location, ok bool) {
+	zone, ints, texts := connZone.in(conn), connIntToTime.in(conn), connTextToTime.in(conn)
+	if zone == nil || ints == nil || texts == nil || *ints || *texts {
+		return nil, false
+	}
+	return *zone, true
 }
 
 // isModernc reports whether v is a pointer to one of modernc's own types.
@@ -76,6 +108,9 @@ func (f *privateField[T]) offsetIn(t reflect.Type) int {
 
 // at returns the C value at address, which is outside Go's heap.
 func at[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)) }
+
+// bytesAt returns the n bytes at address, without copying them.
+func bytesAt(address uintptr, n int32) []byte { return unsafe.Slice(at[byte](address), n) }
 
 // cFunction returns a top-level function as the lib package takes a C function pointer.
 func cFunction[F any](f F) uintptr { return *(*uintptr)(unsafe.Pointer(&f)) }

@@ -51,21 +51,6 @@ const hiddenSetup = `
 
 var hiddenPatterns = catalog.NewHidden([]string{"api_keys", "audit.*", "private_*w", "private_text"}, []string{"people.ssn", "*.password"})
 
-// memory returns a pool of one connection to a new database.
-func memory(t testing.TB, driverName, setup string) *sql.DB {
-	t.Helper()
-	db, err := sql.Open(driverName, ":memory:")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { db.Close() })
-	db.SetMaxOpenConns(1)
-	if _, err := db.Exec(setup); err != nil {
-		t.Fatal(err)
-	}
-	return db
-}
-
 // runHiding runs query in a session that may write, without the tools' guard, and
 // rolls it back.
 func runHiding(t *testing.T, db *sql.DB, query string) *envelope.Error {
@@ -93,7 +78,7 @@ func runHiding(t *testing.T, db *sql.DB, query string) *envelope.Error {
 
 func TestHiddenThingsCannotBeRead(t *testing.T) {
 	t.Parallel()
-	db := memory(t, "sqlite+json", hiddenSetup)
+	db := open(t, "sqlite+json", ":memory:", hiddenSetup)
 	for query := range strings.Lines(`SELECT ssn FROM people
 		SELECT * FROM people
 		SELECT "SSN" FROM main.PEOPLE
@@ -177,7 +162,7 @@ func TestHiddenThingsCannotBeRead(t *testing.T) {
 
 func TestHidingLeavesTheRestAlone(t *testing.T) {
 	t.Parallel()
-	db := memory(t, "sqlite", hiddenSetup)
+	db := open(t, "sqlite", ":memory:", hiddenSetup)
 	for query := range strings.Lines(`SELECT id, name, loud FROM people WHERE name <> 'ssn'
 		SELECT count(*) FROM people
 		SELECT * FROM names
@@ -208,7 +193,7 @@ func TestHidingLeavesTheRestAlone(t *testing.T) {
 
 func TestHidingKeepsTheApplicationsAuthorizer(t *testing.T) {
 	t.Parallel()
-	db := memory(t, "sqlite", hiddenSetup)
+	db := open(t, "sqlite", ":memory:", hiddenSetup)
 	conn, err := db.Conn(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -237,18 +222,23 @@ type opaque struct{ open func() (driver.Conn, error) }
 
 type opaqueConn struct{ methods }
 
-type methods interface{ driver.Conn }
+type methods interface {
+	driver.Conn
+	driver.QueryerContext
+	driver.ExecerContext
+}
 
 func (o opaque) Open(string) (driver.Conn, error) { return o.Connect(context.Background()) }
 func (o opaque) Driver() driver.Driver            { return o }
 func (o opaque) Connect(context.Context) (driver.Conn, error) {
 	conn, err := o.open()
-	return opaqueConn{conn}, err
+	own, _ := conn.(methods)
+	return opaqueConn{own}, err
 }
 
 func TestHidingFailsClosedWithoutModernc(t *testing.T) {
 	t.Parallel()
-	if err := (sqliteEngine{}).CheckHiding(memory(t, "sqlite+json", "").Driver()); err != nil {
+	if err := (sqliteEngine{}).CheckHiding(open(t, "sqlite+json", ":memory:").Driver()); err != nil {
 		t.Error(err)
 	}
 	db := sql.OpenDB(opaque{func() (driver.Conn, error) { return new(sqlite.Driver).Open(":memory:") }})

@@ -13,8 +13,29 @@ import (
 
 // Canceler interrupts the statements of modernc, which itself heeds a context only
 // up to the first row. Other drivers heed it throughout.
-func (e sqliteEngine) Canceler(_ context.Context, s cursor.Statement) (cursor.Canceler, error) {
-	return e.RowsCanceler(s.Driver, nil), nil
+//
+// An interrupt does not end a wait for a lock, but the end of the driver's context
+// does. That is kept for a statement that has not answered its first interrupt,
+// since the driver then reports a failure even for a write that has committed.
+func (e sqliteEngine) Canceler(ctx context.Context, s cursor.Statement) (cursor.Canceler, error) {
+	c := e.RowsCanceler(s.Driver, nil)
+	if c.Send == nil || ctx.Done() == nil {
+		return c, nil
+	}
+	var endWait context.CancelFunc
+	interrupt, interrupted := c.Send, false
+	c.Bind = func(ctx context.Context) context.Context {
+		ctx, endWait = context.WithCancel(ctx) //nolint:gosec // ctx never ends, so nothing is left to release
+		return ctx
+	}
+	c.Send = func(ctx context.Context) error {
+		if interrupted && endWait != nil {
+			defer endWait()
+		}
+		interrupted = true
+		return interrupt(ctx)
+	}
+	return c, nil
 }
 
 // RowsCanceler is Canceler for a query that is running already.

@@ -5,6 +5,9 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
+
+	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/cursor"
@@ -22,14 +25,21 @@ type session struct {
 	madeReadOnly bool
 	handle       handle        // zero on other drivers than modernc
 	hidden       *hiddenSchema // nil if nothing is hidden
+	maxRowBytes  int
 
 	// These are for the caller's statement.
-	hider *hider
-	undo  []func()
+	hider       *hider
+	limits      limits
+	undo        []func()
+	namesAsText []string
+	unlimited   bool // modernc's limits could not be reached
+	// convertedCell is set if the driver has made a time or a boolean of a cell,
+	// and its stored value could not be reached.
+	convertedCell bool
 }
 
 func (sqliteEngine) Begin(ctx context.Context, o engine.SessionOptions) (engine.Session, error) {
-	s := &session{Conn: o.SQLConn}
+	s := &session{Conn: o.SQLConn, maxRowBytes: o.MaxRowBytes}
 	return s, s.begin(ctx, o)
 }
 
@@ -60,29 +70,41 @@ func (s *session) begin(ctx context.Context, o engine.SessionOptions) (err error
 func (s *session) Syntax() sqltext.Dialect { return syntax }
 
 func (s *session) Open(ctx context.Context, statement cursor.Statement, _ *cursor.Plan) (cursor.Cursor, error) {
-	if err := s.restrict(statement); err != nil {
+	if err := s.restrict(ctx, statement); err != nil {
 		return nil, err
 	}
-	c, err := statement.Open(ctx)
+	r, err := openReader(ctx, statement)
 	if err != nil {
 		s.release()
 		return nil, s.explain(err)
 	}
-	return sessionCursor{c, s}, nil
+	return sessionCursor{storedCursor(statement.Driver, r, &s.convertedCell), s}, nil
 }
 
 func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.Result, error) {
-	if err := s.restrict(statement); err != nil {
+	if err := s.restrict(ctx, statement); err != nil {
 		return nil, err
 	}
 	defer s.release()
 	result, err := statement.Exec(ctx)
+	if errors.Is(err, driver.ErrSkip) {
+		result, err = statement.ExecPrepared(ctx)
+	}
 	return result, s.explain(err)
+}
+
+// openReader prepares s if its driver asks for that, as database/sql would.
+func openReader(ctx context.Context, s cursor.Statement) (*cursor.Reader, error) {
+	rows, err := s.Query(ctx)
+	if errors.Is(err, driver.ErrSkip) {
+		return s.OpenPrepared(ctx)
+	}
+	return &cursor.Reader{Rows: rows}, err
 }
 
 // restrict readies the connection for the caller's statement, until release. The
 // tools' own queries are not restricted.
-func (s *session) restrict(statement cursor.Statement) error {
+func (s *session) restrict(ctx context.Context, statement cursor.Statement) error {
 	if s.hidden != nil {
 		s.hider = newHider(s.hidden, statement.SQL)
 		if err := s.hider.err(); err != nil {
@@ -90,6 +112,15 @@ func (s *session) restrict(statement cursor.Statement) error {
 		}
 		s.undo = append(s.undo, s.handle.authorize(s.hider.allows))
 	}
+	if limit := limiterOf(statement.Driver); limit != nil {
+		var restoreValue, restorePattern func()
+		s.limits.value, restoreValue = limit.lower(sqlite3.SQLITE_LIMIT_LENGTH, maxValueBytes(s.maxRowBytes))
+		s.limits.pattern, restorePattern = limit.lower(sqlite3.SQLITE_LIMIT_LIKE_PATTERN_LENGTH, maxPatternBytes)
+		s.undo = append(s.undo, restoreValue, restorePattern)
+	} else {
+		s.unlimited = isModernc(statement.Driver)
+	}
+	s.namesAsText = namesReadAsText(ctx, statement) // now, since a statement that changes the schema compiles only once
 	return nil
 }
 
@@ -102,10 +133,13 @@ func (s *session) release() {
 
 // explain rewords an error that restrict has caused.
 func (s *session) explain(err error) error {
-	if err == nil || s.hider == nil {
-		return err
+	switch {
+	case err == nil:
+		return nil
+	case s.hider != nil && s.hider.err() != nil:
+		return s.hider.err()
 	}
-	return cmp.Or(s.hider.err(), err)
+	return cmp.Or(s.limits.explain(err), err)
 }
 
 // sessionCursor keeps a session's restrictions for as long as its statement runs:
@@ -125,7 +159,22 @@ func (c sessionCursor) Close() error {
 	return c.Cursor.Close()
 }
 
-func (s *session) Warnings(context.Context) ([]string, int, error) { return nil, 0, nil }
+func (s *session) Warnings(context.Context) (warnings []string, _ int, _ error) {
+	for _, name := range s.namesAsText {
+		warnings = append(warnings, readAsTextWarning(name))
+	}
+	if s.unlimited {
+		warnings = append(warnings, unlimited)
+	}
+	if s.convertedCell {
+		warnings = append(warnings, notAsStored)
+	}
+	return warnings, len(warnings), nil
+}
+
+var _ engine.ColumnWarner = (*session)(nil)
+
+func (s *session) MissingColumns() []string { return s.namesAsText }
 
 func (s *session) Commit(ctx context.Context) error {
 	_, err := s.ExecContext(ctx, "COMMIT")

@@ -8,28 +8,23 @@
 package sqlite
 
 import (
-	"database/sql/driver"
 	"net/url"
-	"time"
 
 	"modernc.org/sqlite"
 
 	"github.com/rowjson/rowjson"
-	"github.com/rowjson/rowjson/encode"
-	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/catalog"
-	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/guard"
-	"github.com/rowjson/rowjson/internal/scalar"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 const (
 	modernc = "modernc.org/sqlite"
 	mattn   = "github.com/mattn/go-sqlite3"
+	ncruces = "github.com/ncruces/go-sqlite3"
 )
 
 func init() {
@@ -46,6 +41,7 @@ type sqliteEngine struct{}
 
 var _ interface {
 	engine.Tools
+	engine.Opener
 	engine.Hider
 	engine.Stopper
 	engine.RowsStopper
@@ -62,42 +58,6 @@ func (sqliteEngine) Policy() guard.Policy                         { return polic
 func (sqliteEngine) Catalog() catalog.Reader                      { return catalogReader{} }
 func (sqliteEngine) DriverName() string                           { return "sqlite" }
 func (sqliteEngine) DSN(u *url.URL, dsn string) (string, error)   { return dsnOf(u, dsn) }
-
-// Column lets each cell keep its own type. The declared type matters only where
-// the driver parses text into a time.Time.
-func (sqliteEngine) Column(databaseType string) cursor.Column {
-	c := cursor.Column{DatabaseType: databaseType, Type: envelope.TypeAny, Encode: appendCell}
-	if databaseType == "DATE" || databaseType == "date" {
-		c.Encode = appendDateCell
-	}
-	return c
-}
-
-func appendCell(dst []byte, v driver.Value) []byte {
-	if t, ok := zoneless(v); ok {
-		return scalar.AppendTimestamp(dst, t)
-	}
-	return encode.Value(dst, v)
-}
-
-func appendDateCell(dst []byte, v driver.Value) []byte {
-	if t, ok := v.(time.Time); ok && (t.Location() == time.UTC || isMidnight(t)) {
-		return encode.Date(dst, v)
-	}
-	return encode.Value(dst, v)
-}
-
-// zoneless reports whether v was parsed from text without an offset, which alone
-// is given the UTC location.
-func zoneless(v driver.Value) (time.Time, bool) {
-	t, ok := v.(time.Time)
-	return t, ok && t.Location() == time.UTC
-}
-
-func isMidnight(t time.Time) bool {
-	h, m, s := t.Clock()
-	return h|m|s|t.Nanosecond() == 0
-}
 
 // Recount drops counts that belong to an earlier statement: SQLite reports the
 // connection's latest change and latest insert, whatever has run since.

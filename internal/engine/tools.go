@@ -58,6 +58,20 @@ type Hider interface {
 	CheckHiding(d driver.Driver) error
 }
 
+// HeapLimiter is an engine that runs within the process, and can bound the memory
+// that it takes there. That holds for the whole process, so only the command asks.
+type HeapLimiter interface {
+	// LimitHeap is called before any database is opened. See [SessionOptions] for maxRowBytes.
+	LimitHeap(maxRowBytes int) error
+}
+
+// ColumnWarner is a [Session] that can warn of a column that does not exist, where
+// other engines would fail.
+type ColumnWarner interface {
+	// MissingColumns returns the name that each of the first Warnings is about.
+	MissingColumns() []string
+}
+
 // Session is one tool call's transaction. The caller watches each of its calls,
 // so a session need not stop statements itself.
 type Session interface {

@@ -37,7 +37,7 @@ func beneath(c driver.Conn) (innermost driver.Conn, ours *conn) {
 		case interface{ Raw() driver.Conn }: // otelsql
 			next = outer.Raw()
 		default:
-			next = wrappedConnField(c)
+			next = wrappedField(c)
 		}
 		if next == nil {
 			return c, ours

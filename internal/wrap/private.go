@@ -9,8 +9,8 @@ import (
 )
 
 // This file reads private fields, where there is no public way to the driver's
-// own values. They are found by their types, and used only to stop a statement. If
-// one is missing, the statement's summary says that the stop is unconfirmed.
+// own values. They are found by their types, and used only to stop a statement or to
+// read a cell as it is stored. If one is missing, the statement's summary says so.
 
 // driverValues returns the driver's connection and rows under rows, or nil for
 // either. database/sql gives no way to them, or to the connection of a [sql.Tx].
@@ -26,34 +26,46 @@ func driverValues(rows *sql.Rows) (driver.Conn, driver.Rows) {
 	return conn, onlyField[driver.Rows](v)
 }
 
-// wrappedConnField returns the connection that middleware without an Unwrap
-// method keeps in a field, or nil.
-func wrappedConnField(c driver.Conn) driver.Conn {
-	v := reflect.Indirect(reflect.ValueOf(c))
+// RowsBeneath returns the driver's own rows under any middleware, as far as that
+// can be seen through.
+func RowsBeneath(rows driver.Rows) driver.Rows {
+	if inner := wrappedField(rows); inner != nil {
+		return RowsBeneath(inner)
+	}
+	return rows
+}
+
+// wrappedField returns the connection or the rows that middleware keeps in a field
+// of its own, or nil.
+func wrappedField[T any](outer T) (none T) {
+	v := reflect.Indirect(reflect.ValueOf(outer))
 	if v.Kind() != reflect.Struct || engine.IsDriverType(v.Type()) {
-		return nil
+		return none
 	}
 	if !v.CanAddr() {
 		copied := reflect.New(v.Type()).Elem()
 		copied.Set(v)
 		v = copied
 	}
-	return onlyField[driver.Conn](v)
+	return onlyField[T](v)
 }
 
-// onlyField returns the field of the struct v whose type is T, if there is just one.
+// onlyField returns the field of the struct v whose type is T, or that is an embedded
+// pointer with T's methods, if there is just one.
 func onlyField[T any](v reflect.Value) (found T) {
 	var none T
 	seen := false
 	for i := range v.NumField() {
 		field := v.Field(i)
-		if field.Type() != reflect.TypeFor[T]() {
+		embedded := field.Kind() == reflect.Pointer && !field.IsNil() && v.Type().Field(i).Anonymous
+		if field.Type() != reflect.TypeFor[T]() && (!embedded || !field.Type().Implements(reflect.TypeFor[T]())) {
 			continue
 		}
 		if seen {
 			return none
 		}
-		found, seen = *(*T)(field.Addr().UnsafePointer()), true
+		found, _ = reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem().Interface().(T) // it may be nil
+		seen = true
 	}
 	return found
 }

@@ -10,6 +10,7 @@
 package enginetest
 
 import (
+	"maps"
 	"testing"
 	"time"
 
@@ -82,6 +83,7 @@ func On(t testing.TB, s *dbtest.Server) Subject {
 		subject.Lost = map[string]string{"parseTime=true zero-dates": anything}
 	case "sqlite":
 		subject.Samples, subject.Slow = sqliteSamples, "SELECT max(n) AS n FROM ("+subject.Endless+") s"
+		subject.Lost = maps.Clone(sqliteStored)
 	case "trino":
 		subject.Samples, subject.AppendOnly = trinoSamples, true
 		subject.Table = []string{"CREATE TABLE t (id int, name varchar(20))", cases.Table[1]}

@@ -1,0 +1,77 @@
+package sqlite
+
+import (
+	"database/sql/driver"
+	"fmt"
+	"math"
+	"reflect"
+
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/dberror"
+)
+
+// maxPatternBytes bounds the pattern of a LIKE or a GLOB. SQLite cannot be interrupted
+// within one match, which can take the text's length times the pattern's.
+const maxPatternBytes = 1000
+
+// maxValueBytes bounds any value that a statement reads or builds. It is far above
+// what a result can hold, so that a query may still return a part of a big value.
+func maxValueBytes(maxRowBytes int) int {
+	const least = 80 << 20
+	if maxRowBytes == 0 {
+		return math.MaxInt32
+	}
+	return max(least, maxRowBytes)
+}
+
+const unlimited = "the length of values could not be limited, because rowjson does not know this version of " + modernc
+
+// limiter is sqlite3_limit on one connection.
+type limiter func(id, value int) (previous int)
+
+// limiterOf returns nil for a driver that gives no way to its limits.
+func limiterOf(conn driver.Conn) limiter {
+	if h, ok := handleOf(conn); ok {
+		return func(id, value int) int {
+			return int(sqlite3.Xsqlite3_limit(h.tls, h.db, int32(id), int32(value))) //nolint:gosec // maxValueBytes fits
+		}
+	}
+	if mattn, ok := conn.(interface{ SetLimit(id, value int) int }); ok {
+		return mattn.SetLimit
+	}
+	// ncruces's method takes a type of its own for the id.
+	if v := reflect.ValueOf(conn); reflect.Indirect(v).Type().PkgPath() == ncruces+"/driver" {
+		if method := v.MethodByName("Limit"); method.IsValid() {
+			return func(id, value int) int {
+				return int(method.Call([]reflect.Value{reflect.ValueOf(id).Convert(method.Type().In(0)), reflect.ValueOf(value)})[0].Int())
+			}
+		}
+	}
+	return nil
+}
+
+// lower sets a limit until restore is called, unless the application's is lower.
+// It returns the one that is in force.
+func (l limiter) lower(id, value int) (inForce int, restore func()) {
+	previous := l(id, -1)
+	inForce = min(previous, value)
+	l(id, inForce)
+	return inForce, func() { l(id, previous) }
+}
+
+// limits are those in force for the caller's statement. They are 0 if they are not known.
+type limits struct{ value, pattern int }
+
+// explain names the limit that err is about, or returns nil.
+func (l limits) explain(err error) error {
+	switch code, message, _ := findResultCode(err); {
+	case l.value > 0 && code == sqlite3.SQLITE_TOOBIG:
+		return dberror.New(envelope.ResultTooLarge, fmt.Sprintf("the statement reads or builds a value or a row that is over the limit of %d bytes. "+
+			"Leave it out: octet_length gives its size without reading it. The operator can raise the limit with MaxBytes (--max-bytes).", l.value), err)
+	case l.pattern > 0 && message == "LIKE or GLOB pattern too complex":
+		return dberror.New(envelope.DataError, fmt.Sprintf("a LIKE or GLOB pattern is over the limit of %d bytes. Shorten it, or compare with =.", l.pattern), err)
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package sqlite
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ngrok/sqlmw"
+	"modernc.org/libc"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
+	"github.com/rowjson/rowjson/tools"
+)
+
+// callSQL runs query through one of the two tools that take SQL.
+func callSQL(t *testing.T, source tools.Source, o tools.Options, tool, query string) envelope.Envelope {
+	t.Helper()
+	source.Name, source.Engine, source.AllowWrites = "shop", "sqlite", true
+	all, err := tools.New([]tools.Source{source}, o)
+	must(t, err)
+	input, err := json.Marshal(map[string]string{"sql": query})
+	must(t, err)
+	text, err := all[slices.IndexFunc(all, func(t *tools.Tool) bool { return t.Name() == tool })].Call(t.Context(), string(input))
+	must(t, err)
+	return envelopetest.Decode(t, text)
+}
+
+func execute(t *testing.T, db *sql.DB, query string) envelope.Envelope {
+	t.Helper()
+	return callSQL(t, tools.Source{DB: db}, tools.Options{}, "execute_sql", query)
+}
+
+func TestToolsGiveStoredDates(t *testing.T) {
+	t.Parallel()
+	const table = "CREATE TABLE t (a DATETIME, b DATE, c TIMESTAMP); INSERT INTO t VALUES ('2024-01-31 00:00:00.000', '2024-03-05T00:00:00Z', 1700000000)"
+	const want = `[["2024-01-31 00:00:00.000","2024-03-05T00:00:00Z",1700000000]]`
+	behindMiddleware := sql.OpenDB(connector{sqlmw.Driver(new(sqlite.Driver), new(observer))})
+	defer behindMiddleware.Close()
+	_, err := behindMiddleware.Exec(table)
+	must(t, err)
+	for name, db := range map[string]*sql.DB{
+		"bare":              open(t, "sqlite", ":memory:", table),
+		"with settings":     open(t, "sqlite+envelope", ":memory:?_timezone=Asia/Tokyo&_inttotime=1&_texttotime=1", table),
+		"behind middleware": behindMiddleware,
+	} {
+		for _, query := range []string{"SELECT * FROM t", "SELECT max(a), b, c FROM t", "UPDATE t SET c = c RETURNING *"} {
+			if e := execute(t, db, query); e.Summary != "1 row" || envelopetest.Rows(e.Data[0]) != want {
+				t.Errorf("%s: %s: %+v", name, query, e)
+			}
+		}
+	}
+}
+
+func TestToolsSayWhenADateIsNotAsStored(t *testing.T) {
+	t.Parallel()
+	db := sql.OpenDB(opaque{func() (driver.Conn, error) { return new(sqlite.Driver).Open(":memory:") }})
+	defer db.Close()
+	_, err := db.Exec("CREATE TABLE t (n, at DATETIME); INSERT INTO t VALUES (1, '2024-01-31 00:00:00.000')")
+	must(t, err)
+	for query, want := range map[string]string{"SELECT n, +at FROM t": "1 row", "SELECT at FROM t": "1 row. 1 warning: " + notAsStored} {
+		if e := execute(t, db, query); e.Summary != want {
+			t.Errorf("%s: %s", query, e.Summary)
+		}
+	}
+}
+
+func TestQuotedNameReadAsTextIsReported(t *testing.T) {
+	t.Parallel()
+	db := open(t, "sqlite+json", ":memory:", "CREATE TABLE item (price, city, \"a`\"\"b\", secret); INSERT INTO item VALUES (5, 'Bonn', 1, 2)")
+	const asText = ` is no column, so SQLite read it as text. Write text in single quotes.`
+	const pirce = `"pirce"` + asText + ` Did you mean "price"?`
+	for _, c := range [][2]string{
+		{`SELECT sum("pirce") FROM item`, `1 row. 1 warning: ` + pirce},
+		{`SELECT "price" FROM "item" WHERE city = "Bonn"`, `1 row. 1 warning: "Bonn"` + asText},
+		{`SELECT "pirce", "pirce", "it""s" FROM item`, `1 row. 2 warnings: ` + pirce + ` "it""s"` + asText},
+		{"SELECT \"PRICE\" AS \"p\", \"a`\"\"b\", \"i\".\"city\", '\"x\"' FROM item \"i\" ORDER BY \"p\" -- \"y\"", "1 row"},
+		{`EXPLAIN QUERY PLAN SELECT "pirce" FROM item`, `1 row. 1 warning: ` + pirce},
+		{`PRAGMA table_info("item")`, "4 rows"},
+		{`UPDATE item SET price = 6 WHERE "pirce" = 5`, `0 rows affected. 1 warning: ` + pirce},
+		{`CREATE TABLE copy AS SELECT "pirce" FROM item`, `0 rows affected. 1 warning: ` + pirce},
+		{`INSERT INTO "copy" VALUES ("")`, `1 row affected. 1 warning: ""` + asText},
+		{`SELECT * FROM copy`, "2 rows"},
+	} {
+		if e := execute(t, db, c[0]); e.Summary != c[1] {
+			t.Errorf("%s\n got %s\nwant %s", c[0], e.Summary, c[1])
+		}
+	}
+	hiding := tools.Source{DB: db, Hidden: &tools.Hidden{Columns: []string{"item.secret"}}}
+	if e := callSQL(t, hiding, tools.Options{}, "run_query", `SELECT "secrets" FROM item`); e.Summary != `1 row. 1 warning: "secrets"`+asText {
+		t.Errorf("near a hidden column: %s", e.Summary)
+	}
+}
+
+func TestToolsBoundValuesAndPatterns(t *testing.T) {
+	t.Parallel()
+	db := open(t, "sqlite", ":memory:")
+	for _, c := range []struct {
+		query    string
+		code     envelope.Code
+		contains string
+	}{
+		{"SELECT zeroblob(1000000000)", envelope.ResultTooLarge, "limit of 83886080 bytes"},
+		{"SELECT length(randomblob(90000000))", envelope.ResultTooLarge, "limit of 83886080 bytes"},
+		{"SELECT length(printf('%.*c', 900000000, 'a'))", envelope.ResultTooLarge, "limit of 83886080 bytes"},
+		{"VALUES (1), (length(zeroblob(90000000)))", envelope.ResultTooLarge, "limit of 83886080 bytes"},
+		{"SELECT 1, zeroblob(60000000) AS big", envelope.ResultTooLarge, `widest column is "big"`},
+		{"SELECT substr(zeroblob(60000000), 5, 2)", "", "1 row"},
+		{"SELECT printf('%.*c', 200000, 'a') LIKE '%' || printf('%.*c', 20000, 'a') || 'b'", envelope.DataError, "limit of 1000 bytes"},
+		{"SELECT 'a' GLOB printf('%.*c', 1000, 'a')", "", "1 row"},
+	} {
+		if e := execute(t, db, c.query); e.ErrorCode != c.code || !strings.Contains(e.Summary, c.contains) {
+			t.Errorf("%s: %s: %s", c.query, e.ErrorCode, e.Summary)
+		}
+	}
+	const long = "SELECT length(zeroblob(90000000))"
+	if e := callSQL(t, tools.Source{DB: db}, tools.Options{MaxBytes: 90000000}, "run_query", long); !e.Success {
+		t.Errorf("MaxBytes did not raise the limit: %s", e.Summary)
+	}
+	if _, err := db.Exec(long + ", 'a' LIKE printf('%.*c', 2000, 'a')"); err != nil {
+		t.Errorf("the application has been left with a limit: %v", err)
+	}
+	tls := libc.NewTLS()
+	defer tls.Close()
+	if limit := sqlite3.Xsqlite3_hard_heap_limit64(tls, -1); limit != 0 {
+		t.Errorf("the library has limited its host's heap to %d", limit)
+	}
+}
