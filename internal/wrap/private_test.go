@@ -32,10 +32,10 @@ func TestMiddlewareIsSeenThroughOnlyIfItHasOneConnection(t *testing.T) {
 		driver.Conn
 		replica driver.Conn
 	}
-	if got := wrappedField(middleware{inner}); got != inner {
+	if got := wrappedField[driver.Conn](middleware{inner}); got != inner {
 		t.Errorf("found %T under middleware", got)
 	}
-	if got := wrappedField(&splitter{inner, inner}); got != nil {
+	if got := wrappedField[driver.Conn](&splitter{inner, inner}); got != nil {
 		t.Errorf("found %T, though either connection may run the statement", got)
 	}
 }
