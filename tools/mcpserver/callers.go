@@ -10,7 +10,6 @@ import (
 	"unicode"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/rowjson/rowjson/tools"
 )
@@ -27,8 +26,8 @@ type Callers struct {
 // identity is the caller behind one HTTP request.
 type identity struct {
 	// key tells callers apart. A name would not: a token's subject may equal one.
-	key    callerKey
-	server *mcp.Server
+	key     callerKey
+	service *service
 }
 
 type callerKey struct{ issuer, name string }
@@ -57,30 +56,30 @@ func (o Options) newAuthenticator(ts []*tools.Tool) (*authenticator, error) {
 		share = o.MaxCalls
 	}
 	slots := newSlots(o.MaxCalls, share)
-	serverFor := func(c tools.Caller) (*mcp.Server, error) {
+	serviceFor := func(c tools.Caller) (*service, error) {
 		offered, err := tools.For(ts, c)
 		if err != nil {
 			return nil, err
 		}
-		return o.server(offered, slots), nil
+		return o.newService(offered, slots), nil
 	}
 	a := &authenticator{byToken: map[[sha256.Size]byte]identity{}}
 	for token, c := range o.Callers.Tokens {
 		if token == "" || strings.ContainsFunc(token, unicode.IsSpace) {
 			return nil, fmt.Errorf("the token of caller %q is empty, or holds white space", c.Name)
 		}
-		server, err := serverFor(c)
+		s, err := serviceFor(c)
 		if err != nil {
 			return nil, err
 		}
-		a.byToken[sha256.Sum256([]byte(token))] = identity{callerKey{name: c.Name}, server}
+		a.byToken[sha256.Sum256([]byte(token))] = identity{callerKey{name: c.Name}, s}
 	}
 	if o.Callers.OIDC == nil {
 		return a, nil
 	}
 	var err error
 	if a.issuer, err = newIssuer(*o.Callers.OIDC, ts, o.Logger); err == nil {
-		a.issuer.server, err = serverFor(a.issuer.caller("oidc", "", nil))
+		a.issuer.service, err = serviceFor(a.issuer.caller("oidc", "", nil))
 	}
 	return a, err
 }
@@ -111,7 +110,7 @@ func (a *authenticator) require(next http.Handler) http.Handler {
 				http.Error(w, err.Error(), http.StatusForbidden)
 				return
 			}
-			id, ctx = identity{callerKey{a.issuer.Issuer, caller.Name}, a.issuer.server}, tools.WithCaller(ctx, caller)
+			id, ctx = identity{callerKey{a.issuer.Issuer, caller.Name}, a.issuer.service}, tools.WithCaller(ctx, caller)
 		}
 		next.ServeHTTP(w, r.WithContext(context.WithValue(ctx, identityKey{}, id)))
 	})

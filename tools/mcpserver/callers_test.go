@@ -53,7 +53,7 @@ func newTeamFixture(t *testing.T, ts []*tools.Tool, o Options) *fixture {
 			t.Fatal(err)
 		}
 		for _, id := range a.byToken {
-			f.addWait(id.server)
+			f.addWait(id.service)
 		}
 		return o.callersHandler(a)
 	})

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -25,15 +24,6 @@ func withCarrier(ctx, carrier context.Context) context.Context {
 }
 
 func carrierOf(ctx context.Context) context.Context { return ctx.Value(carrierKey{}).(context.Context) }
-
-func endWithCarrier(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(carrierOf(ctx), cancel)()
-		return next(ctx, method, req)
-	}
-}
 
 // canceler takes notifications/cancelled to the call that it names. A stateless
 // SDK handler cannot, since it gives each request a session of its own.
@@ -75,7 +65,7 @@ func (c *canceler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	message, _ := jsonrpc.DecodeMessage(body) // the SDK answers what is malformed
+	message, _, _ := decodeMessage(body) // the SDK answers what is malformed
 	request, _ := message.(*jsonrpc.Request)
 	key := callKey{caller: identityOf(r.Context()).key, client: r.Header.Get(sessionHeader)}
 	switch {
@@ -83,9 +73,12 @@ func (c *canceler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case request.Method == "initialize":
 		w.Header().Set(sessionHeader, rand.Text())
 	case key.client == "":
-	case request.Method == "notifications/cancelled":
-		c.cancel(key, request.Params)
-	case request.Method == "tools/call":
+	case request.Method == cancelMethod:
+		key.id = canceledID(request.Params)
+		if cancel, ok := c.running.Load(key); ok {
+			(*cancel.(*context.CancelFunc))()
+		}
+	case request.Method == callMethod && request.IsCall():
 		carrier, cancel := context.WithCancel(carrierOf(r.Context()))
 		defer cancel()
 		key.id = request.ID
@@ -94,16 +87,4 @@ func (c *canceler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		r = r.WithContext(withCarrier(r.Context(), carrier))
 	}
 	c.next.ServeHTTP(w, r)
-}
-
-func (c *canceler) cancel(key callKey, params json.RawMessage) {
-	var canceled mcp.CancelledParams
-	if json.Unmarshal(params, &canceled) != nil {
-		return
-	}
-	var err error
-	key.id, err = jsonrpc.MakeID(canceled.RequestID)
-	if cancel, ok := c.running.Load(key); ok && err == nil {
-		(*cancel.(*context.CancelFunc))()
-	}
 }

@@ -85,7 +85,7 @@ func (w timedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 func (o Options) handler(ts []*tools.Tool) (http.Handler, error) {
 	if o.Callers == nil {
-		return o.sharedHandler(o.sharedServer(ts)), nil
+		return o.sharedHandler(o.sharedService(ts)), nil
 	}
 	a, err := o.newAuthenticator(ts)
 	if err != nil {
@@ -94,12 +94,12 @@ func (o Options) handler(ts []*tools.Tool) (http.Handler, error) {
 	return o.callersHandler(a), nil
 }
 
-func (o Options) sharedHandler(server *mcp.Server) http.Handler {
-	return routes(requireToken(o.Token, o.streamable(func(*http.Request) *mcp.Server { return server })))
+func (o Options) sharedHandler(s *service) http.Handler {
+	return routes(requireToken(o.Token, o.streamable(func(*http.Request) *mcp.Server { return s.server })))
 }
 
 func (o Options) callersHandler(a *authenticator) http.Handler {
-	mux := routes(a.require(o.streamable(func(r *http.Request) *mcp.Server { return identityOf(r.Context()).server })))
+	mux := routes(a.require(o.streamable(func(r *http.Request) *mcp.Server { return identityOf(r.Context()).service.server })))
 	if a.issuer != nil {
 		mux.HandleFunc(metadataPath, a.issuer.serveMetadata)
 		mux.HandleFunc(metadataPath+"/", a.issuer.serveMetadata)

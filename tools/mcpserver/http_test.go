@@ -38,9 +38,9 @@ type fixture struct {
 func newFixture(t *testing.T, token string, grace time.Duration, o Options) *fixture {
 	o.Token = token
 	return startFixture(t, grace, o, func(o Options, f *fixture) http.Handler {
-		server := o.sharedServer(nil)
-		f.addWait(server)
-		return o.sharedHandler(server)
+		s := o.sharedService(nil)
+		f.addWait(s)
+		return o.sharedHandler(s)
 	})
 }
 
@@ -62,18 +62,16 @@ func startFixture(t *testing.T, grace time.Duration, o Options, handler func(Opt
 	return f
 }
 
-func (f *fixture) addWait(server *mcp.Server) {
-	server.AddTool(&mcp.Tool{Name: "wait", InputSchema: json.RawMessage(`{"type":"object"}`)},
-		func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			f.started <- struct{}{}
-			text := "canceled"
-			select {
-			case <-f.release:
-				text = "released"
-			case <-ctx.Done():
-			}
-			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil
-		})
+func (f *fixture) addWait(s *service) {
+	s.tools["wait"] = func(ctx context.Context, _ string) (string, error) {
+		f.started <- struct{}{}
+		select {
+		case <-f.release:
+			return "released", nil
+		case <-ctx.Done():
+			return "canceled", nil
+		}
+	}
 }
 
 var roomy = Options{MaxCalls: 8, MaxWait: time.Minute}

@@ -30,7 +30,7 @@ import (
 // a call to a tool that it does not have with an UNKNOWN_TOOL envelope, which lists
 // those that it has.
 func New(ts []*tools.Tool) *mcp.Server {
-	s := mcp.NewServer(&mcp.Implementation{Name: "rowjson", Version: version()}, &mcp.ServerOptions{
+	s := mcp.NewServer(implementation(), &mcp.ServerOptions{
 		// Without change notices, no client has a reason to hold a request open.
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 		Instructions: tools.Instructions(ts),
@@ -59,11 +59,7 @@ func Add(s *mcp.Server, ts []*tools.Tool) {
 		}
 		// The generic mcp.AddTool would send the result twice, and round its integers.
 		s.AddTool(definition, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			arguments := string(req.Params.Arguments)
-			if arguments == "" || arguments == "null" {
-				arguments = "{}"
-			}
-			text, err := t.Run(ctx, arguments)
+			text, err := t.Run(ctx, string(req.Params.Arguments))
 			return &mcp.CallToolResult{
 				Content: []mcp.Content{&mcp.TextContent{Text: text}},
 				IsError: err != nil,
@@ -114,6 +110,10 @@ func unknownTool(name string, names []string) (mcp.Result, error) {
 	err := result.UnmarshalJSON([]byte(`{"resultType":"complete","isError":true}`))
 	result.Content = []mcp.Content{&mcp.TextContent{Text: document.UnknownTool(name, names)}}
 	return &result, err
+}
+
+func implementation() *mcp.Implementation {
+	return &mcp.Implementation{Name: "rowjson", Version: version()}
 }
 
 // version is rowjson's, whether it is the program or one of its dependencies.

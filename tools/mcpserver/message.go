@@ -6,6 +6,12 @@ import (
 	"math"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const (
+	callMethod   = "tools/call"
+	cancelMethod = "notifications/cancelled"
 )
 
 var (
@@ -42,17 +48,19 @@ func decodeMessage(data []byte) (jsonrpc.Message, jsonrpc.ID, error) {
 	return nil, id, errNotMessage
 }
 
-// appendMessage copies a result as it is, since the SDK has just encoded it.
-func appendMessage(dst []byte, message jsonrpc.Message) ([]byte, error) {
-	response, ok := message.(*jsonrpc.Response)
-	if !ok || response.Error != nil {
-		text, err := jsonrpc.EncodeMessage(message)
-		return append(dst, text...), err
-	}
-	id, err := json.Marshal(response.ID.Raw())
-	dst = append(append(dst, `{"jsonrpc":"2.0","id":`...), id...)
-	dst = append(append(dst, `,"result":`...), response.Result...)
-	return append(dst, '}'), err
+// canceledID returns the request that a cancel notice names, or the id of none.
+func canceledID(params json.RawMessage) jsonrpc.ID {
+	var notice mcp.CancelledParams
+	_ = json.Unmarshal(params, &notice)       // a notice gets no answer, not even an error
+	id, _ := jsonrpc.MakeID(notice.RequestID) // likewise
+	return id
+}
+
+// appendResponse appends a response, whose result appendResult appends.
+func appendResponse(dst []byte, id jsonrpc.ID, appendResult func([]byte) []byte) []byte {
+	text, _ := json.Marshal(id.Raw()) // a string or a number
+	dst = append(append(dst, `{"jsonrpc":"2.0","id":`...), text...)
+	return append(appendResult(append(dst, `,"result":`...)), '}')
 }
 
 // refusal is an error response. The SDK cannot write one whose id is null.

@@ -14,7 +14,6 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/modelcontextprotocol/go-sdk/auth"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/sync/singleflight"
 
@@ -59,8 +58,8 @@ const (
 // arrives, so an issuer that is down keeps out only its own callers.
 type issuer struct {
 	OIDC
-	log    *slog.Logger
-	server *mcp.Server
+	log     *slog.Logger
+	service *service
 
 	discovery singleflight.Group
 	current   atomic.Pointer[verifier]

@@ -1,9 +1,11 @@
 package mcpserver
 
 import (
-	"context"
+	"encoding/json"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/rowjson/rowjson/internal/scalar"
 )
 
 // textResult has the JSON of an mcp.CallToolResult with one text block. That type
@@ -25,14 +27,16 @@ func newTextResult(text string, isError bool) *textResult {
 	return &textResult{Content: [1]textBlock{{"text", text}}, IsError: isError, ResultType: "complete"}
 }
 
-func flatten(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		result, err := next(ctx, method, req)
-		if r, _ := result.(*mcp.CallToolResult); r != nil && len(r.Content) == 1 {
-			if block, ok := r.Content[0].(*mcp.TextContent); ok {
-				return newTextResult(block.Text, r.IsError), err
-			}
-		}
-		return result, err
+// appendTo appends what encoding/json would make of r, with meta, if set, as its _meta.
+func (r *textResult) appendTo(dst []byte, meta json.RawMessage) []byte {
+	dst = append(dst, '{')
+	if meta != nil {
+		dst = append(append(append(dst, `"_meta":`...), meta...), ',')
 	}
+	dst = scalar.AppendDocument(append(dst, `"content":[{"type":"text","text":`...), r.Content[0].Text)
+	dst = append(dst, `}],`...)
+	if r.IsError {
+		dst = append(dst, `"isError":true,`...)
+	}
+	return append(dst, `"resultType":"complete"}`...)
 }

@@ -9,8 +9,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/rowjson/rowjson/internal/limits"
 	"github.com/rowjson/rowjson/tools"
 )
@@ -46,7 +44,7 @@ func Serve(ctx context.Context, ts []*tools.Tool, o Options) error {
 	case o.Callers != nil && (o.HTTP == "" || o.Token != ""):
 		return errors.New("mcpserver: Callers needs HTTP and no Token, or some calls would have no caller")
 	case o.HTTP == "":
-		return o.serveStdio(ctx, o.sharedServer(ts))
+		return o.serveStdio(ctx, o.sharedService(ts))
 	}
 	h, err := o.handler(ts)
 	if err != nil {
@@ -59,22 +57,11 @@ func Serve(ctx context.Context, ts []*tools.Tool, o Options) error {
 	return o.serveHTTP(ctx, h, l, finishGrace)
 }
 
-func (o Options) serveStdio(ctx context.Context, server *mcp.Server) error {
+func (o Options) serveStdio(ctx context.Context, s *service) error {
 	o.Logger.Info("serving MCP on standard input and output")
-	err := serveLines(ctx, server, os.Stdin, os.Stdout)
+	err := serveLines(ctx, s, os.Stdin, os.Stdout)
 	if err == nil || errors.Is(err, context.Canceled) {
 		return nil
 	}
 	return fmt.Errorf("MCP on stdio: %w", err)
-}
-
-// sharedServer is the one server of all clients, where they are not told apart.
-func (o Options) sharedServer(ts []*tools.Tool) *mcp.Server {
-	return o.server(ts, newSlots(o.MaxCalls, o.MaxCalls))
-}
-
-func (o Options) server(ts []*tools.Tool, slots *slots) *mcp.Server {
-	s := New(ts)
-	s.AddReceivingMiddleware(endWithCarrier, o.limit(slots), flatten)
-	return s
 }

@@ -22,24 +22,39 @@ var errLineTooLong = errors.New("a line may hold at most 16 MiB")
 
 // serveLines serves one client that sends a JSON-RPC message on each line of in.
 // It returns once no call is running.
-func serveLines(ctx context.Context, server *mcp.Server, in io.Reader, out io.Writer) error {
-	conn := &lineConn{in: bufio.NewReaderSize(in, 64<<10), out: out, closed: make(chan struct{}), pending: map[jsonrpc.ID]*batch{}}
-	session, err := server.Connect(withCarrier(ctx, ctx), conn, nil)
+func serveLines(ctx context.Context, s *service, in io.Reader, out io.Writer) error {
+	calls, endCalls := context.WithCancel(ctx)
+	defer endCalls()
+	conn := &lineConn{in: bufio.NewReaderSize(in, 64<<10), out: out, endCalls: endCalls, closed: make(chan struct{}), pending: map[jsonrpc.ID]*batch{}}
+	ended := make(chan error, 1)
+	end := func(err error) {
+		select {
+		case ended <- err:
+		default: // the first reason counts
+		}
+	}
+	conn.direct = newDirectCalls(calls, s, func(id jsonrpc.ID, appendResult func([]byte) []byte) {
+		if err := conn.write(id, func(dst []byte) []byte { return appendResponse(dst, id, appendResult) }); err != nil {
+			end(err)
+		}
+	})
+	session, err := s.server.Connect(withCarrier(ctx, calls), conn, nil)
 	if err != nil {
 		return err
 	}
-	ended := make(chan error, 1)
-	go func() { ended <- session.Wait() }()
+	conn.direct.session.Store(session)
+	go func() { end(session.Wait()) }()
 	select {
-	case err := <-ended:
-		return err
+	case err = <-ended:
 	case <-ctx.Done():
 	}
+	endCalls()
 	// A read of standard input cannot be interrupted, and session.Close waits for it.
-	// The SDK closes conn before that, as soon as the last call has returned.
+	// The SDK closes conn before that, as soon as its last call has returned.
 	go session.Close()
 	<-conn.closed
-	return nil
+	conn.direct.wait()
+	return err
 }
 
 // lineConn is the stdio transport. The SDK's own ends the session at the first bad
@@ -47,6 +62,9 @@ func serveLines(ctx context.Context, server *mcp.Server, in io.Reader, out io.Wr
 type lineConn struct {
 	in     *bufio.Reader
 	unread []jsonrpc.Message // the rest of a batch
+
+	direct   *directCalls
+	endCalls context.CancelFunc
 
 	closeOnce sync.Once
 	closed    chan struct{}
@@ -75,10 +93,24 @@ func (c *lineConn) Close() error {
 	return nil
 }
 
-// Read returns the next good message, and itself answers the bad ones before it.
+// Read returns the next message that is for the SDK.
 func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) {
-	// A blocking read keeps its thread. Let the call that was just read start on it first.
-	runtime.Gosched()
+	for {
+		// A blocking read keeps its thread. Let the call that was just read start on it first.
+		runtime.Gosched()
+		message, err := c.next()
+		if err != nil {
+			c.endCalls()
+			return nil, err
+		}
+		if !c.direct.take(message) {
+			return message, nil
+		}
+	}
+}
+
+// next returns the next good message, and itself answers the bad ones before it.
+func (c *lineConn) next() (jsonrpc.Message, error) {
 	for len(c.unread) == 0 {
 		line, err := c.readLine()
 		var answer []byte
@@ -181,19 +213,36 @@ func (c *lineConn) queue(data []byte, b *batch) []byte {
 	return nil
 }
 
-// Write sends a message, unless it is an answer that must wait for the rest of its batch.
+// Write sends a message of the SDK's. It copies a result as it is, since the SDK has
+// just encoded it.
 func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
-	c.writeMu.Lock()
-	defer c.writeMu.Unlock()
-	text, err := appendMessage(c.line[:0], message)
+	var answers jsonrpc.ID
+	if response, ok := message.(*jsonrpc.Response); ok {
+		answers = response.ID
+		if response.Error == nil {
+			return c.write(answers, func(dst []byte) []byte {
+				return appendResponse(dst, answers, func(dst []byte) []byte { return append(dst, response.Result...) })
+			})
+		}
+	}
+	text, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return err
 	}
+	return c.write(answers, func(dst []byte) []byte { return append(dst, text...) })
+}
+
+// write sends the message that appendMessage appends, unless it answers a call whose
+// batch has others to wait for.
+func (c *lineConn) write(answers jsonrpc.ID, appendMessage func([]byte) []byte) error {
+	c.writeMu.Lock()
+	defer c.writeMu.Unlock()
+	text := appendMessage(c.line[:0])
 	line := append(text, '\n')
 	if cap(line) <= 1<<20 {
 		c.line = line
 	}
-	if b := c.settle(message); b != nil {
+	if b := c.settle(answers); b != nil {
 		b.answers = append(b.answers, bytes.Clone(text))
 		b.waiting--
 		if b.waiting > 0 {
@@ -201,20 +250,16 @@ func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
 		}
 		line = b.line()
 	}
-	_, err = c.out.Write(line)
+	_, err := c.out.Write(line)
 	return err
 }
 
-// settle frees the id that message answers, and returns the batch that it came in, if any.
-func (c *lineConn) settle(message jsonrpc.Message) *batch {
-	response, ok := message.(*jsonrpc.Response)
-	if !ok {
-		return nil
-	}
+// settle frees an id, and returns the batch that its call came in, if any.
+func (c *lineConn) settle(id jsonrpc.ID) *batch {
 	c.pendingMu.Lock()
 	defer c.pendingMu.Unlock()
-	b := c.pending[response.ID]
-	delete(c.pending, response.ID)
+	b := c.pending[id]
+	delete(c.pending, id)
 	return b
 }
 

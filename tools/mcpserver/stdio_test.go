@@ -12,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"pgregory.net/rapid"
 )
 
@@ -24,35 +23,42 @@ type lineClient struct {
 	out *bufio.Reader
 }
 
-func newLineClient(t *testing.T) *lineClient {
+func echoService() *service {
 	o := roomy
 	o.Logger = slog.New(slog.DiscardHandler)
-	server := o.sharedServer(nil)
-	for _, name := range []string{"echo", "wait"} {
-		server.AddTool(&mcp.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)},
-			func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-				var arguments struct{ Text string }
-				if name == "wait" {
-					<-ctx.Done()
-				} else if err := json.Unmarshal(r.Params.Arguments, &arguments); err != nil {
-					return nil, err
-				}
-				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: arguments.Text}}}, nil
-			})
+	s := o.sharedService(nil)
+	s.tools["wait"] = func(ctx context.Context, _ string) (string, error) {
+		<-ctx.Done()
+		return "canceled", ctx.Err()
 	}
+	s.tools["echo"] = func(_ context.Context, input string) (string, error) {
+		var arguments struct{ Text string }
+		err := json.Unmarshal([]byte(input), &arguments)
+		return arguments.Text, err
+	}
+	return s
+}
+
+func newLineClient(t *testing.T) *lineClient {
+	c := dialLines(t, func(in io.Reader, out io.Writer) error {
+		return serveLines(context.Background(), echoService(), in, out)
+	})
+	c.ask(initialize)
+	return c
+}
+
+func dialLines(t *testing.T, serve func(io.Reader, io.Writer) error) *lineClient {
 	serverIn, in := io.Pipe()
 	out, serverOut := io.Pipe()
 	done := make(chan error)
-	go func() { done <- serveLines(context.Background(), server, serverIn, serverOut) }()
+	go func() { done <- serve(serverIn, serverOut) }()
 	t.Cleanup(func() {
 		in.Close()
 		if err := <-done; err != nil {
 			t.Error(err)
 		}
 	})
-	c := &lineClient{t, in, bufio.NewReader(out)}
-	c.ask(initialize)
-	return c
+	return &lineClient{t, in, bufio.NewReader(out)}
 }
 
 func (c *lineClient) tell(line string) {
