@@ -77,7 +77,8 @@ func On(t testing.TB, s *dbtest.Server) Subject {
 	case "mariadb", "mysql":
 		subject.Samples, subject.Slow, subject.Sleeps = mysqlSamples, "SELECT 9 + sleep(600) AS n", true
 		if s.Engine == "mariadb" {
-			subject.Samples = mariadbSamples
+			// All of MariaDB's SLEEPs share one lock, on which a KILL can stall them for seconds.
+			subject.Samples, subject.Slow = mariadbSamples, "SELECT 9 + master_gtid_wait('7-7-999999999', 600) AS n"
 		}
 		subject.Settings = [][]string{{"parseTime=true"}, {"parseTime=true", "loc=Local"}}
 		subject.Lost = map[string]string{"parseTime=true zero-dates": anything}
