@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
 	"time"
 
 	"github.com/rowjson/rowjson/envelope"
@@ -48,6 +49,17 @@ func (s *source) transact(ctx context.Context, write bool, fn func(*session) err
 	}
 	cleanup, cancel := cursor.Outlast(ctx, cleanupTime)
 	defer cancel()
+	// A session that begins with its first statement finds only then that a pooled
+	// connection has died. Every idle one may have.
+	for retries := s.DB.Stats().Idle; ; retries-- {
+		caveat, err = s.transactOnce(ctx, cleanup, write, fn)
+		if retries <= 0 || write || !errors.Is(err, engine.ErrNotBegun) {
+			return caveat, err
+		}
+	}
+}
+
+func (s *source) transactOnce(ctx, cleanup context.Context, write bool, fn func(*session) error) (caveat string, err error) {
 	tx, err := s.begin(ctx, cleanup, write)
 	if err != nil {
 		return "", err

@@ -8,20 +8,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/scalar"
 )
-
-// pgxConn returns nil unless c is pgx's own connection.
-func pgxConn(c driver.Conn) *pgx.Conn {
-	if std, ok := c.(*stdlib.Conn); ok {
-		return std.Conn()
-	}
-	return nil
-}
 
 // Open is the fast path: it reads pgx's wire bytes, and fails as stdlib does.
 func (postgresEngine) Open(ctx context.Context, s cursor.Statement, p *cursor.Plan) (cursor.Cursor, error) {
@@ -48,16 +39,35 @@ func (postgresEngine) Open(ctx context.Context, s cursor.Statement, p *cursor.Pl
 	} else if err != nil {
 		return nil, err
 	}
-	c := &wireCursor{rows: rows, ahead: rows.Next()} // the columns are known only after the first row
-	if err := rows.Err(); err != nil {
+	c, err := newWireCursor(conn, rows)
+	if err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
+func formatsFor(*pgx.Conn, bool) pgx.QueryResultFormatsByOID { return resultFormats }
+
+// wireRows is the part of [pgx.Rows] that a [pipeline] has too.
+type wireRows interface {
+	FieldDescriptions() []pgconn.FieldDescription
+	Next() bool
+	RawValues() [][]byte
+	CommandTag() pgconn.CommandTag
+	Err() error
+	Close()
+}
+
+// newWireCursor reads the first row, after which the columns are known.
+func newWireCursor(conn *pgx.Conn, rows wireRows) (*wireCursor, error) {
+	c := &wireCursor{conn: conn, rows: rows, ahead: rows.Next()}
+	return c, rows.Err()
+}
+
 // wireCursor encodes values from the bytes that the server sent.
 type wireCursor struct {
-	rows        pgx.Rows
+	conn        *pgx.Conn
+	rows        wireRows
 	cells       []wireFunc // nil for plain text
 	ahead       bool       // a row has been read and not yet appended
 	maxRowBytes int

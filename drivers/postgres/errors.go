@@ -100,6 +100,9 @@ func diagnoseServer(e *pgconn.PgError) dberror.Diagnosis {
 		SQLState:   e.Code,
 		Constraint: e.ConstraintName,
 	}
+	if strings.HasPrefix(e.Message, "bind message supplies") { // it has a broken protocol's SQLSTATE
+		d.Code = envelope.InvalidArgument
+	}
 	if d.Code == envelope.Canceled && strings.Contains(e.Message, "timeout") {
 		d.Code = envelope.Timeout
 	}

@@ -5,6 +5,11 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -14,99 +19,209 @@ import (
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
-// setUp makes the server read SQL as the lexer does. Its row count is the number
-// of advisory locks that the application holds on this connection.
-const setUp = `; SET LOCAL standard_conforming_strings = on; SET LOCAL client_encoding = 'UTF8';
-	SELECT FROM pg_catalog.pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()`
-
+// session is a tool call's transaction on any driver. Each of its statements goes
+// through the middleware, if there is any. [pipelinedSession] builds on it.
+//
+// Whatever it does to the server's connection it undoes before the transaction
+// ends, because a pooler then hands that connection to another client.
 type session struct {
-	*sql.Conn
-	isPgx     bool
-	hadLocks  bool
-	committed bool
+	engine.SessionOptions
+	pgx *pgx.Conn // nil on another driver
+
+	found     baseline
+	open      bool   // a transaction may be open
+	statement string // the caller's
+	tainted   bool   // the connection is not to be used again
 }
 
+// baseline is what the application has on its connection.
+type baseline struct {
+	timeout string // statement_timeout, as the server shows it
+	// keepLocks says that advisory locks must be left alone, since some are the application's.
+	keepLocks bool
+}
+
+var (
+	currentTimeout = qualifyBuiltIns("current_setting('statement_timeout')")
+	holdsLocks     = qualifyBuiltIns("EXISTS (SELECT FROM pg_lock_status() WHERE (locktype = 'advisory') AND (pid = pg_backend_pid()))")
+	baselineQuery  = "SELECT " + currentTimeout + ", " + holdsLocks +
+		qualifyBuiltIns(" OR NOT has_function_privilege('pg_catalog.pg_advisory_unlock_all()', 'EXECUTE')")
+)
+
+const (
+	// releaseLocks is for those that a stored function has taken, which outlast a transaction.
+	releaseLocks = "SELECT pg_catalog.pg_advisory_unlock_all()"
+	// discardState is as much of DISCARD ALL as can run in a transaction.
+	discardState = "CLOSE ALL; SET SESSION AUTHORIZATION DEFAULT; RESET ROLE; RESET ALL; UNLISTEN *; DISCARD TEMP; "
+)
+
+// Begin implements [engine.Tools].
 func (postgresEngine) Begin(ctx context.Context, o engine.SessionOptions) (engine.Session, error) {
-	s := &session{Conn: o.SQLConn, isPgx: pgxConn(o.Conn.Driver) != nil}
-	start := "BEGIN READ ONLY"
-	if o.Write {
-		start = "BEGIN"
-	}
-	result, err := s.ExecContext(ctx, start+setUp)
-	if err != nil {
+	if err := (postgresEngine{}).CheckRole(o.Role, o.Settings); err != nil {
 		return nil, err
 	}
-	locks, err := result.RowsAffected()
-	s.hadLocks = err != nil || locks > 0
-	return s, nil
-}
-
-// QueryContext has pgx use an unnamed statement. The server then takes only one
-// statement, and no cached plan stays behind to fail after an ALTER TABLE.
-func (s *session) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	if s.isPgx {
-		args = append([]any{pgx.QueryExecModeDescribeExec}, args...)
+	s := session{SessionOptions: o, pgx: pgxConn(o.Conn.Driver)}
+	if pgxConn(o.Conn.Top) != nil {
+		return beginPipelined(ctx, s)
 	}
-	return s.Conn.QueryContext(ctx, query, args...)
+	return &s, s.begin(ctx)
 }
 
-func (s *session) Open(ctx context.Context, statement cursor.Statement, p *cursor.Plan) (cursor.Cursor, error) {
-	if s.isPgx {
+func (s *session) begin(ctx context.Context) error {
+	s.open = true
+	if err := s.exec(ctx, s.opening("UTF8")...); err != nil {
+		return err
+	}
+	// These are not sent with the opening, whose text is read in the encoding from before.
+	if err := s.exec(ctx, assumeRole(s.Role, s.Settings)...); err != nil {
+		return err
+	}
+	var encoding string
+	row := s.SQLConn.QueryRowContext(ctx, baselineQuery+", pg_catalog.getdatabaseencoding()::pg_catalog.text", s.unnamed(nil)...)
+	if err := row.Scan(&s.found.timeout, &s.found.keepLocks, &encoding); err != nil {
+		return err
+	}
+	rest := s.lowerTimeout()
+	if encoding == rawBytes && !isPgdriver(s.Conn.Driver) { // which takes only UTF8
+		rest = append(rest, setEncoding(rawBytes))
+	}
+	return s.exec(ctx, rest...)
+}
+
+// rawBytes is the encoding of a database that may hold any bytes. Asked for UTF8,
+// it fails a whole query rather than send one value that is not.
+const rawBytes = "SQL_ASCII"
+
+func setEncoding(name string) string { return "SET LOCAL client_encoding = '" + name + "'" }
+
+// opening starts the transaction, in which the server reads SQL as the lexer does
+// and rounds no float.
+func (s *session) opening(encoding string) []string {
+	begin := "BEGIN READ ONLY"
+	if s.Write {
+		begin = "BEGIN"
+	}
+	return []string{begin, "SET LOCAL standard_conforming_strings = on", setEncoding(encoding), "SET LOCAL extra_float_digits = 3"}
+}
+
+var timeUnits = map[string]time.Duration{"ms": time.Millisecond, "s": time.Second, "min": time.Minute, "h": time.Hour, "d": 24 * time.Hour}
+
+// lowerTimeout returns the statement that sets the server's limit to the call's,
+// or none if that would raise it.
+func (s *session) lowerTimeout() []string {
+	digits := strings.TrimRight(s.found.timeout, "dhimns")
+	n, err := strconv.ParseInt(digits, 10, 32)
+	theirs := time.Duration(n) * timeUnits[s.found.timeout[len(digits):]]
+	ours := min(s.Timeout.Milliseconds()+1, math.MaxInt32)
+	if s.Timeout <= 0 || err != nil || n != 0 && theirs.Milliseconds() <= ours {
+		return nil
+	}
+	return []string{"SET LOCAL statement_timeout = " + strconv.FormatInt(ours, 10)}
+}
+
+func (s *session) exec(ctx context.Context, statements ...string) error {
+	if statements == nil {
+		return nil
+	}
+	_, err := s.SQLConn.ExecContext(ctx, strings.Join(statements, "; "))
+	return err
+}
+
+// unnamed has pgx use an unnamed statement, in one round trip. No cached plan then
+// stays behind, to fail after an ALTER TABLE or to meet a pooler's next client.
+func (s *session) unnamed(args []any) []any {
+	if s.pgx == nil {
+		return args
+	}
+	return append([]any{pgx.QueryExecModeExec}, args...)
+}
+
+func (s *session) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return s.SQLConn.QueryContext(ctx, query, s.unnamed(args)...)
+}
+
+// single has pgx parse the statement by itself, so that the server refuses a second one.
+func (s *session) single(statement cursor.Statement) cursor.Statement {
+	s.statement = statement.SQL
+	if s.pgx != nil {
 		statement.Args = append([]driver.NamedValue{{Value: pgx.QueryExecModeDescribeExec}}, statement.Args...)
 	}
-	return postgresEngine{}.Open(ctx, statement, p)
+	return statement
 }
 
-// Exec goes through pgx's Query, since its Exec sends a statement without
-// arguments in the protocol that takes several.
+func (s *session) Open(ctx context.Context, statement cursor.Statement, _ *cursor.Plan) (cursor.Cursor, error) {
+	return s.bounded(ctx, func() (cursor.Cursor, error) { return s.single(statement).Open(ctx) })
+}
+
 func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.Result, error) {
-	if !s.isPgx {
-		return statement.Exec(ctx)
+	if s.pgx == nil || len(statement.Args) > 0 {
+		return s.single(statement).Exec(ctx)
 	}
-	args := []any{pgx.QueryExecModeDescribeExec}
-	for _, arg := range statement.Args {
-		args = append(args, arg.Value)
+	// pgx sends a statement without arguments in the protocol that takes several, so
+	// the server is first asked to parse it as one.
+	if _, err := s.pgx.Prepare(ctx, "", statement.SQL); err != nil {
+		return nil, err
 	}
-	rows, _ := pgxConn(statement.Driver).Query(ctx, statement.SQL, args...)
-	rows.Close()
-	return driver.RowsAffected(rows.CommandTag().RowsAffected()), rows.Err()
+	return s.single(statement).Exec(ctx)
 }
 
+// Warnings has none to give, as database/sql's drivers keep notices to themselves.
 func (s *session) Warnings(context.Context) ([]string, int, error) { return nil, 0, nil }
 
 func (s *session) Syntax() sqltext.Dialect { return syntax }
 
+// Commit tidies up first, in the same message, so that a failure there is a failure
+// to commit. Deferred triggers have to run before that, under the call's own role.
 func (s *session) Commit(ctx context.Context) error {
-	_, err := s.Conn.ExecContext(ctx, "COMMIT")
-	s.committed = err == nil
+	statement := guard.Statement(slices.Collect(syntax.Tokens(s.statement)))
+	mayLeaveState := statement.MayLeaveState()
+	if !mayLeaveState {
+		var err error
+		if mayLeaveState, err = s.callsStoredFunction(ctx, statement); err != nil {
+			return err
+		}
+	}
+	tidy := "SET CONSTRAINTS ALL IMMEDIATE; "
+	if mayLeaveState {
+		tidy += discardState
+	}
+	if !s.found.keepLocks {
+		tidy += releaseLocks + "; "
+	}
+	err := s.exec(ctx, tidy+"COMMIT")
+	// The application's own state has gone too, so it has to get a new connection.
+	s.open, s.tainted = err != nil, mayLeaveState && err == nil
 	return err
 }
 
-func (s *session) End(ctx context.Context, statement guard.Statement) engine.SessionEnd {
-	tidy := "ROLLBACK;"
-	if s.committed {
-		tidy = ";"
-	}
-	if !s.hadLocks { // a stored function may have taken one, and a rollback keeps it
-		tidy += "SELECT pg_advisory_unlock_all()"
-	}
-	keep := !s.committed || !statement.MayLeaveState() && !s.callsStoredFunction(ctx, statement)
-	_, err := s.ExecContext(ctx, tidy)
-	return engine.SessionEnd{Reusable: keep && err == nil}
-}
+var storedFunctionQuery = qualifyBuiltIns(`
+	SELECT EXISTS (SELECT FROM pg_proc, json_array_elements_text($1::text::json) called
+	WHERE (proname = ANY (ARRAY[called::name, lower(called)::name])) AND (pronamespace <> 'pg_catalog'::regnamespace::oid))`)
 
 // callsStoredFunction reports whether the statement may have run code that
 // changes the session's settings, which a commit keeps.
-func (s *session) callsStoredFunction(ctx context.Context, statement guard.Statement) bool {
+func (s *session) callsStoredFunction(ctx context.Context, statement guard.Statement) (found bool, err error) {
 	calls := statement.Calls()
 	if calls == nil {
-		return false
+		return false, nil
 	}
 	names, err := json.Marshal(calls)
-	var found bool
-	return err != nil || s.QueryRowContext(ctx, `
-		SELECT EXISTS (SELECT FROM pg_catalog.pg_proc, json_array_elements_text($1::text::json) name
-		WHERE proname IN (name::name, lower(name)::name) AND pronamespace <> 'pg_catalog'::regnamespace)`, string(names)).Scan(&found) != nil || found
+	if err == nil {
+		err = s.SQLConn.QueryRowContext(ctx, storedFunctionQuery, s.unnamed([]any{string(names)})...).Scan(&found)
+	}
+	return found, err
+}
+
+func (s *session) End(ctx context.Context, _ guard.Statement) engine.SessionEnd {
+	var err error
+	switch {
+	case !s.open:
+	case s.found.keepLocks || s.found == baseline{}:
+		err = s.exec(ctx, "ROLLBACK")
+	default: // A pooler keeps the connection until it has answered the whole message.
+		err = s.exec(ctx, "ROLLBACK", releaseLocks)
+	}
+	return engine.SessionEnd{Reusable: err == nil && !s.tainted && (s.pgx == nil || !s.pgx.IsClosed())}
 }
 
 func (postgresEngine) Superuser(ctx context.Context, db *sql.DB) (is bool, err error) {

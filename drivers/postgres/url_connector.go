@@ -63,6 +63,7 @@ func (s *urlSettings) apply(config *pgx.ConnConfig, clientName string) {
 		dialer.KeepAlive = -1
 	}
 	config.DialFunc = dialer.DialContext
+	config.AfterConnect = acceptAnyBytes
 	if s.hostAddress != "" {
 		config.LookupFunc = func(context.Context, string) ([]string, error) { return []string{s.hostAddress}, nil }
 	}
@@ -71,6 +72,15 @@ func (s *urlSettings) apply(config *pgx.ConnConfig, clientName string) {
 			c.MinVersion, c.MaxVersion = max(s.tlsVersions.lowest, tls.VersionTLS12), s.tlsVersions.highest
 		}
 	}
+}
+
+// acceptAnyBytes lets a database that has no encoding send values that are not
+// UTF-8, which are then written as hex. PgBouncer keeps this setting for each client.
+func acceptAnyBytes(ctx context.Context, conn *pgconn.PgConn) error {
+	if conn.ParameterStatus("server_encoding") != rawBytes || conn.ParameterStatus("client_encoding") != "UTF8" {
+		return nil
+	}
+	return conn.Exec(ctx, "SET client_encoding = '"+rawBytes+"'").Close()
 }
 
 // refusedSetting finds the name in the words of PostgreSQL and of PgBouncer.

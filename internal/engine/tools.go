@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
 	"time"
 
 	"github.com/rowjson/rowjson/internal/catalog"
@@ -24,6 +25,10 @@ type Tools interface {
 	// been given one all the same, and otherwise closes the connection.
 	Begin(ctx context.Context, o SessionOptions) (Session, error)
 }
+
+// ErrNotBegun is matched by the failure of a session whose connection was lost
+// before its transaction began. A read may then start again on another.
+var ErrNotBegun = errors.New("the transaction has not begun")
 
 // SessionOptions say what one tool call needs of its transaction.
 type SessionOptions struct {
