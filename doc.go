@@ -15,7 +15,13 @@
 //
 // [Query] and [Exec] run one statement, on a database that is wrapped or not.
 // [Capture] records whatever existing code reads through a wrapped driver.
-// [New] sets the row format and limits.
+// [New] sets the row format, limits, types and a program's own [Rules]. Package
+// rowhttp sends an envelope as an HTTP response, and package envelope reads one.
+//
+// # Stopping
+//
+// When Query or Exec returns early, its statement is over on the server, or the
+// summary says that this could not be confirmed.
 //
 // # Failures
 //
