@@ -31,6 +31,7 @@ func runCheckCommand(t *testing.T, args []string, lines ...string) (report strin
 }
 
 func TestCheckFindsEachProblemAndItsSQLFixesIt(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		role := d.NewRole(t)
@@ -64,6 +65,7 @@ func TestCheckFindsEachProblemAndItsSQLFixesIt(t *testing.T) {
 }
 
 func TestCheckPreparesNamedQueriesAndRunsNone(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		d.Exec(t, "CREATE TABLE t (id int)")

@@ -60,6 +60,7 @@ func resident(p *process) string {
 }
 
 func TestFiftyClientsOutlastCancelsAndRestart(t *testing.T) {
+	t.Parallel()
 	dbtest.Private(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		s.Stop(t)

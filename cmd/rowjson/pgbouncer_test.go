@@ -13,6 +13,7 @@ import (
 )
 
 func TestCommandBehindPgBouncer(t *testing.T) {
+	t.Parallel()
 	needSignals(t)
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)

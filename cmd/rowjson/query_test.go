@@ -44,6 +44,7 @@ func needSignals(t *testing.T) {
 }
 
 func TestQueryWritesAndReadsOnEachEngine(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		url := s.NewDatabase(t).URL
 		query(t, url, "CREATE TABLE t (id int, day date)", "")
@@ -66,6 +67,7 @@ func TestQueryWritesAndReadsOnEachEngine(t *testing.T) {
 }
 
 func TestMySQLKeepsItsOwnModeAndDates(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		url := strings.Replace(s.NewDatabase(t).URL, "mysql:", "mariadb:", 1)
 		e := query(t, url, `SELECT "text", CAST('2024-03-00' AS DATE)`, "")
@@ -76,6 +78,7 @@ func TestMySQLKeepsItsOwnModeAndDates(t *testing.T) {
 }
 
 func TestEncodedPasswordConnectsAndWrongOneIsNotPrinted(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		account, user := newAccount(t, d, "p@tcp(x)/?#%41 +&=:é")
@@ -88,6 +91,7 @@ func TestEncodedPasswordConnectsAndWrongOneIsNotPrinted(t *testing.T) {
 }
 
 func TestSignalEndsTheDocumentAndTheQuery(t *testing.T) {
+	t.Parallel()
 	needSignals(t)
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
@@ -118,6 +122,7 @@ func TestSignalEndsTheDocumentAndTheQuery(t *testing.T) {
 }
 
 func TestClosedPipeEndsTheQueryQuietly(t *testing.T) {
+	t.Parallel()
 	needSignals(t)
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
@@ -137,6 +142,7 @@ func TestClosedPipeEndsTheQueryQuietly(t *testing.T) {
 }
 
 func TestSQLOnStandardInputMayHaveByteOrderMark(t *testing.T) {
+	t.Parallel()
 	for _, sql := range []string{"\uFEFFVALUES\r\n('é')", "\xff\xfeV\x00A\x00L\x00U\x00E\x00S\x00(\x00'\x00\xe9\x00'\x00)\x00"} {
 		p := command(t, "query", "-")
 		p.Stdin = strings.NewReader(sql)

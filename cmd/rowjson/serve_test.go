@@ -97,7 +97,9 @@ func (b *bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 	return b.Transport.RoundTrip(r)
 }
 
-func dial(t *testing.T, endpoint, protocol string) client { return dialAs(t, endpoint, protocol, token) }
+func dial(t *testing.T, endpoint, protocol string) client {
+	return dialAs(t, endpoint, protocol, token)
+}
 
 func dialAs(t *testing.T, endpoint, protocol, token string) client {
 	transport := &bearer{token: token}
@@ -118,6 +120,7 @@ func eachClient(t *testing.T, fn func(*testing.T, client, *process), args ...str
 }
 
 func TestServeAnswersAndAuditsEachTool(t *testing.T) {
+	t.Parallel()
 	eachClient(t, func(t *testing.T, c client, p *process) {
 		for tool, args := range map[string]arguments{
 			"list_all_datasources": nil, "list_all_databases": nil, "list_all_schemas": nil, "list_all_tables": nil,
@@ -138,6 +141,7 @@ func TestServeAnswersAndAuditsEachTool(t *testing.T) {
 }
 
 func TestCancelStopsTheQueryOnItsServer(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		eachClient(t, func(t *testing.T, c client, _ *process) {
@@ -159,37 +163,13 @@ func TestCancelStopsTheQueryOnItsServer(t *testing.T) {
 	}, "postgres", "mariadb", "mysql")
 }
 
-func TestLosingTheClientOrASignalStopsTheQuery(t *testing.T) {
-	needSignals(t)
+func TestDroppingARequestStopsItsQuery(t *testing.T) {
+	t.Parallel()
 	// Only this engine would go on working for a client that is gone.
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
-		request := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"run_query","arguments":{"sql":"` + endless(s) + `"}}}` + "\n"
-		const initialize = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}` + "\n"
-		for _, end := range []string{"closed pipes", "signal"} {
-			p := command(t, "serve", "--db", d.URL, "--timeout", "10m")
-			p.Stdout = nil
-			in, inErr := p.StdinPipe()
-			out, outErr := p.StdoutPipe()
-			check(t, errors.Join(inErr, outErr, p.Start()))
-			fmt.Fprint(in, initialize, request)
-			awaitEndless(t, d)
-			if end == "signal" {
-				check(t, p.Process.Signal(syscall.SIGTERM))
-			} else {
-				check(t, errors.Join(out.Close(), in.Close()))
-			}
-			check(t, p.Wait())
-			d.AwaitIdle(t)
-		}
-
 		endpoint, _ := serveHTTP(t, "--db", d.URL, "--timeout", "10m")
-		ctx, drop := context.WithCancel(t.Context())
-		defer drop()
-		r, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, strings.NewReader(request))
-		check(t, err)
-		r.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"*/*"}}
-		go (&bearer{token: token}).RoundTrip(r) //nolint:errcheck // it is dropped before any response
+		drop := post(t, endpoint, callLine("run_query", endless(s)))
 		awaitEndless(t, d)
 		drop()
 		d.AwaitIdle(t)
@@ -197,6 +177,7 @@ func TestLosingTheClientOrASignalStopsTheQuery(t *testing.T) {
 }
 
 func TestCopiesShareClientsBehindBalancer(t *testing.T) {
+	t.Parallel()
 	var copies [2]*url.URL
 	var processes [2]*process
 	for i := range copies {
@@ -247,6 +228,7 @@ tools: [list_all_datasources, run_query]
 }
 
 func TestOnlySuperuserIsWarnedOf(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		account, _ := newAccount(t, d, "hunter2")

@@ -52,13 +52,15 @@ func startCommand(args ...string) starter {
 func startOnStdio(bySignal bool) starter {
 	return func(t *testing.T, url, sql string) (*process, func() error) {
 		p := command(t, "serve", "--allow-writes", "--timeout=10m", "--db", url)
-		in, err := p.StdinPipe()
-		check(t, errors.Join(err, p.Start()))
+		p.Stdout = nil
+		in, inErr := p.StdinPipe()
+		out, outErr := p.StdoutPipe()
+		check(t, errors.Join(inErr, outErr, p.Start()))
 		fmt.Fprint(in, initializeLine, callLine("execute_sql", sql))
 		if bySignal {
 			return p, func() error { return p.Process.Signal(os.Interrupt) }
 		}
-		return p, in.Close
+		return p, func() error { return errors.Join(out.Close(), in.Close()) }
 	}
 }
 
@@ -76,11 +78,11 @@ func startOverHTTP(t *testing.T, url, sql string) (*process, func() error) {
 }
 
 var starters = map[string]starter{
-	"query":              startCommand("query"),
-	"call":               startCommand("call", "--allow-writes", "--timeout=10m", "execute_sql"),
-	"serve, signal":      startOnStdio(true),
-	"serve, input ends":  startOnStdio(false),
-	"serve, client gone": startOverHTTP,
+	"query":               startCommand("query"),
+	"call":                startCommand("call", "--allow-writes", "--timeout=10m", "execute_sql"),
+	"serve, signal":       startOnStdio(true),
+	"serve, pipes closed": startOnStdio(false),
+	"serve, client gone":  startOverHTTP,
 }
 
 // wantStopped waits for p to end. By then its statement must be over, and undone.

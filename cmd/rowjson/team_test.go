@@ -152,6 +152,7 @@ func TestServingATeamRunsAsWritten(t *testing.T) {
 }
 
 func TestNoRowCrossesOverAmongFiftyCallers(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		roles := []string{d.NewRole(t), d.NewRole(t)}

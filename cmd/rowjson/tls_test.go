@@ -31,6 +31,7 @@ const (
 )
 
 func TestPostgresLogsInOverTLS(t *testing.T) {
+	t.Parallel()
 	dbtest.EachWithTLS(t, func(t *testing.T, s *dbtest.Server, dir string) {
 		d := s.NewDatabase(t)
 		d.Exec(t, "DO $$ BEGIN CREATE USER "+servers.CertUser+"; EXCEPTION WHEN duplicate_object THEN END $$")
@@ -65,6 +66,7 @@ func TestPostgresLogsInOverTLS(t *testing.T) {
 }
 
 func TestMySQLLogsInOverTLS(t *testing.T) {
+	t.Parallel()
 	dbtest.EachWithTLS(t, func(t *testing.T, s *dbtest.Server, dir string) {
 		d := s.NewDatabase(t)
 		files := certificates(dir)
@@ -141,6 +143,7 @@ func withoutHandshake(t *testing.T, address string) string {
 }
 
 func TestTrinoTakesAPasswordOverTLS(t *testing.T) {
+	t.Parallel()
 	dbtest.EachWithTLS(t, func(t *testing.T, _ *dbtest.Server, dir string) {
 		text, err := os.ReadFile(filepath.Join(dir, servers.HTTPSFile))
 		check(t, err)

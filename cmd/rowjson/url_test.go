@@ -41,6 +41,7 @@ func asJDBC(t *testing.T, address, scheme, query string) string {
 }
 
 func TestPostgresURLsOfOtherClients(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		d.Exec(t, `CREATE SCHEMA "My Shop"`, "CREATE SCHEMA shop")
@@ -62,6 +63,7 @@ func TestPostgresURLsOfOtherClients(t *testing.T) {
 }
 
 func TestMySQLURLsOfOtherClients(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		account, user := newAccount(t, d, "a^b")
@@ -83,6 +85,7 @@ func TestMySQLURLsOfOtherClients(t *testing.T) {
 }
 
 func TestTrinoURLTakesNamesInCapitals(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		u, err := url.Parse(s.NewDatabase(t).URL)
 		check(t, err)

@@ -68,13 +68,12 @@ func Default() Config {
 // Load reads a file over [Default]. Its errors name the line.
 func Load(path string) (Config, error) {
 	c := Default()
-	file, err := os.Open(path)
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return c, err
 	}
-	defer file.Close()
 	d := decoder{path}
-	root, err := d.document(file)
+	root, err := d.document(text)
 	if err != nil {
 		return c, err
 	}

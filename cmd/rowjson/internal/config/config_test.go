@@ -133,3 +133,16 @@ func TestMisplacedURLIsNeverQuoted(t *testing.T) {
 		t.Errorf("got %+v, %v", c.Sources, err)
 	}
 }
+
+func TestValueThatYAMLMisreadsIsExplained(t *testing.T) {
+	for text, want := range map[string]string{
+		"sources:\n- hideColumns: [ssn, *.password]": `needs quotes, as "*.password")`,
+		"sources:\n- hideTables:\n  - *_log":         `needs quotes, as "*.password")`,
+		"callers:\n- {name: ada, token: ${TOKEN}}":   `needs quotes, as "${NAME}")`,
+		"http: ${HOST}:${PORT}\n\trows: compact":     "indentation",
+	} {
+		if _, err := load(t, text); err == nil || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("%q: error %v, want one that ends with %s", text, err, want)
+		}
+	}
+}

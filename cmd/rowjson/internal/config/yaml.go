@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -47,9 +48,9 @@ func (d decoder) at(n *yaml.Node, err error) error {
 }
 
 // document returns the root of the file's one document.
-func (d decoder) document(r io.Reader) (*yaml.Node, error) {
+func (d decoder) document(text []byte) (*yaml.Node, error) {
 	var root *yaml.Node
-	for dec := yaml.NewDecoder(r); ; {
+	for dec := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var doc yaml.Node
 		switch err := dec.Decode(&doc); {
 		case errors.Is(err, io.EOF) && root == nil:
@@ -57,7 +58,7 @@ func (d decoder) document(r io.Reader) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, fmt.Errorf("%s: %s", d.path, strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, fmt.Errorf("%s: %s%s", d.path, strings.TrimPrefix(err.Error(), "yaml: "), quotingAdvice(text))
 		case doc.Content[0].ShortTag() == "!!null":
 		case root != nil:
 			return nil, d.at(&doc, errors.New("a second document begins here, and only one is allowed"))
@@ -65,6 +66,22 @@ func (d decoder) document(r io.Reader) (*yaml.Node, error) {
 			root = doc.Content[0]
 		}
 	}
+}
+
+var (
+	bareStar      = regexp.MustCompile(`[-\[,]\s*\*`)
+	bareReference = regexp.MustCompile(`(?m)^[^#\n"'$]*[\[{][^\n"']*\$\{`)
+)
+
+// quotingAdvice explains two ways to write a good value that are not YAML.
+func quotingAdvice(text []byte) string {
+	switch {
+	case bareStar.Match(text):
+		return ` (a pattern that begins with * needs quotes, as "*.password")`
+	case bareReference.Match(text):
+		return ` (within [ ] or { } a variable needs quotes, as "${NAME}")`
+	}
+	return ""
 }
 
 func resolve(n *yaml.Node) *yaml.Node {
