@@ -134,7 +134,7 @@ func TestWhenASlowClientIsCutOff(t *testing.T) {
 func TestDeadlineFreesTheConnectionThatAStalledClientHolds(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		db := s.NewDatabase(t).Open(t, "pgx+json")
-		for name, fn := range map[string]writeFunc{"Query": query(db, s.Numbers(12))} {
+		for name, fn := range map[string]writeFunc{"Query": query(db, s.Numbers(12)), "Capture": capture(db, s.Numbers(12), nil)} {
 			returned := make(chan error, 1)
 			go func() {
 				w := slowClient{httptest.NewRecorder(), time.Hour, make(chan struct{})}

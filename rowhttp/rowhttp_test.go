@@ -138,9 +138,6 @@ func TestVerdictDecidesStatusAndBody(t *testing.T) {
 			}, 500, envelope.InternalError, hidden, 0, "unbuffered"},
 		} {
 			for way, fn := range map[string]writeFunc{"plain": c.fn, "gzip": c.fn, "tee": teed(c.fn)} {
-				if way == "tee" && (strings.Contains(c.name, "capture") || c.name == "own code") {
-					continue // Capture does not yet tell the response of its context
-				}
 				t.Run(c.name+"/"+way, func(t *testing.T) {
 					o := serverOptions{responder: rowhttp.Responder{SuccessStatus: 201}}
 					if way == "gzip" {

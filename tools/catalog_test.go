@@ -58,6 +58,7 @@ func newShop(t *testing.T, s *dbtest.Server) *dbtest.Database {
 }
 
 func TestTranscriptOfAnAgentExploring(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := newShop(t, s)
 		calls := [][2]string{
@@ -106,6 +107,7 @@ func TestTranscriptOfAnAgentExploring(t *testing.T) {
 }
 
 func TestAccountWithOnlySelectSeesKeysAndNothingItCannotRead(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := newShop(t, s)
 		user := "r_" + d.Database[len(d.Database)-12:]
@@ -136,6 +138,7 @@ func TestAccountWithOnlySelectSeesKeysAndNothingItCannotRead(t *testing.T) {
 }
 
 func TestNamesResolveOnlyWhenOneTableFits(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		d.Exec(t, "CREATE SCHEMA a", `CREATE SCHEMA "Odd ""S"""`)
@@ -159,6 +162,7 @@ func TestNamesResolveOnlyWhenOneTableFits(t *testing.T) {
 }
 
 func TestOtherDatabasesOfTheServerAreReached(t *testing.T) {
+	t.Parallel()
 	eachDB(t, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
 		other, create := "other", "CREATE TABLE `o``k` AS SELECT 7 AS n"
 		if d.Engine == "sqlite" {
@@ -178,6 +182,7 @@ func TestOtherDatabasesOfTheServerAreReached(t *testing.T) {
 }
 
 func TestDatabaseInAnotherEncodingKeepsItsText(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		latin := *d
@@ -209,6 +214,7 @@ func (c counter) StmtQueryContext(ctx context.Context, s driver.StmtQueryContext
 }
 
 func TestManyTablesComeInPagesAndTakeNoMoreQueries(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		var statements, names []string

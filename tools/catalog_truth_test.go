@@ -88,6 +88,7 @@ func writeTable(text *strings.Builder, t *catalog.Table) {
 
 // Each script says, beside each table, what would be false to claim of it.
 func TestDescriptionsAreTrueWhateverTheSession(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		d.Exec(t, script(t, "traps-"+strings.Replace(s.Engine, "mariadb", "mysql", 1))...)
@@ -127,6 +128,7 @@ func TestDescriptionsAreTrueWhateverTheSession(t *testing.T) {
 
 // Before version 18 the same table is made without the constraints, and reads the same.
 func TestConstraintsThatAreNotEnforcedAreNotClaimed(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		d.Exec(t, "CREATE TABLE t (id int PRIMARY KEY, a int, b int NOT NULL)", "INSERT INTO t VALUES (1, NULL, -1)",
@@ -141,6 +143,7 @@ func TestConstraintsThatAreNotEnforcedAreNotClaimed(t *testing.T) {
 }
 
 func TestDescriptionNamesOnlyWhatTheRoleMayRead(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		role := "r_" + d.Database[len(d.Database)-12:]
@@ -163,6 +166,7 @@ func TestDescriptionNamesOnlyWhatTheRoleMayRead(t *testing.T) {
 }
 
 func TestNamesThatDifferOnlyInCaseOrAccentAreDescribedTogether(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		db := d.Open(t, s.Driver)
@@ -179,6 +183,7 @@ func TestNamesThatDifferOnlyInCaseOrAccentAreDescribedTogether(t *testing.T) {
 }
 
 func TestDefaultThatCannotBeConfirmedSaysSo(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		user := "r_" + d.Database[len(d.Database)-12:]
@@ -195,6 +200,7 @@ func TestDefaultThatCannotBeConfirmedSaysSo(t *testing.T) {
 }
 
 func TestSchemaCommentIsRead(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		d.Exec(t, "CREATE TABLE t (a int)", map[string]string{
@@ -207,6 +213,7 @@ func TestSchemaCommentIsRead(t *testing.T) {
 }
 
 func TestBytesThatAreNotUTF8DoNotFailTheCatalog(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		ascii := *d
@@ -226,6 +233,7 @@ func TestBytesThatAreNotUTF8DoNotFailTheCatalog(t *testing.T) {
 }
 
 func TestTableThatCannotBeReadIsNamed(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		d.Exec(t, "CREATE TABLE fine (a int)", "CREATE TABLE gone (a int)", "CREATE VIEW stale AS SELECT a FROM gone", "DROP TABLE gone")

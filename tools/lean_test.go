@@ -23,6 +23,7 @@ func newTools(t *testing.T, o tools.Options, sources ...tools.Source) []*tools.T
 }
 
 func TestLeanDefinitions(t *testing.T) {
+	t.Parallel()
 	db := memory(t)
 	var text strings.Builder
 	for _, sources := range [][]tools.Source{{reader(db)}, {writer(db), {Name: "logs", DB: db}}} {
@@ -34,6 +35,7 @@ func TestLeanDefinitions(t *testing.T) {
 }
 
 func TestLeanDefinitionsAreSmallOnEveryEngine(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		size := 0
 		for _, tool := range newTools(t, tools.Options{Lean: true, RequireLimit: true}, reader(s.NewDatabase(t).Open(t, s.Driver))) {
@@ -46,6 +48,7 @@ func TestLeanDefinitionsAreSmallOnEveryEngine(t *testing.T) {
 }
 
 func TestLeanTakesUnlistedArgumentsAndLowersOnlyTheDefaultLimit(t *testing.T) {
+	t.Parallel()
 	db := memory(t)
 	a := newAgent(t, tools.Options{Lean: true}, reader(db))
 	a.want("list_all_tables", `{"pattern":"t","datasource":"shop"}`, "", "1 table")
@@ -58,6 +61,7 @@ func TestLeanTakesUnlistedArgumentsAndLowersOnlyTheDefaultLimit(t *testing.T) {
 }
 
 func TestInstructions(t *testing.T) {
+	t.Parallel()
 	db := memory(t)
 	shop := tools.Source{Name: "shop", DB: db, Description: "Orders\nand customers"}
 	for _, c := range []struct {
@@ -77,6 +81,7 @@ func TestInstructions(t *testing.T) {
 }
 
 func TestLeanPreviewShortensOnlyLongCells(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		text := strings.Repeat("é", 100)
@@ -117,6 +122,7 @@ func TestLeanPreviewShortensOnlyLongCells(t *testing.T) {
 }
 
 func TestLeanPreviewAdvisesALimitThatWorks(t *testing.T) {
+	t.Parallel()
 	db := memory(t)
 	mustExec(t, db, `CREATE TABLE p AS WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c LIMIT 100)
 		SELECT zeroblob(500) AS a, CAST(x'ff' || printf('%.*c', 200, 'x') AS text) AS b FROM c`)

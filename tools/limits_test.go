@@ -1,7 +1,6 @@
 package tools_test
 
 import (
-	"context"
 	"database/sql"
 	"strings"
 	"testing"
@@ -13,33 +12,20 @@ import (
 	"github.com/rowjson/rowjson/tools"
 )
 
-func TestTimeoutAndCancelStopTheWorkOnTheServer(t *testing.T) {
+// Package enginetest has the other ways for a call to be stopped.
+func TestTimeLimitStopsAQueryBetweenItsRows(t *testing.T) {
+	t.Parallel()
 	eachDB(t, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
-		endless := "(" + d.Numbers(12) + ") AS endless"
-		patient := newAgent(t, tools.Options{}, writer(db))
-		hasty := newAgent(t, tools.Options{Timeout: 300 * time.Millisecond}, writer(db))
-		for _, query := range []string{
-			"SELECT max(n) FROM " + endless,
-			"SELECT n FROM " + endless + " WHERE n % 1000000000000 = 0", // one row at once, and never another
-			"INSERT INTO t (id) SELECT max(n) FROM " + endless,
-		} {
-			hasty.want("execute_sql", query, envelope.Timeout, "300ms")
-			d.AwaitIdle(t)
-			patient.wantUntouched()
-		}
-
-		leaving := patient
-		var cancel context.CancelFunc
-		leaving.ctx, cancel = context.WithCancel(t.Context())
-		defer time.AfterFunc(200*time.Millisecond, cancel).Stop()
-		leaving.want("run_query", "SELECT max(n) FROM "+endless, envelope.Canceled)
+		oneRowAndNeverAnother := "SELECT n FROM (" + d.Numbers(12) + ") AS endless WHERE n % 1000000000000 = 0"
+		newAgent(t, tools.Options{Timeout: 100 * time.Millisecond}, writer(db)).want("execute_sql", oneRowAndNeverAnother, envelope.Timeout, "100ms")
 		d.AwaitIdle(t)
-		patient.wantUntouched()
+		newAgent(t, tools.Options{}, reader(db)).wantUntouched()
 		mustExec(t, db, "DELETE FROM t")
 	})
 }
 
 func TestInMemoryDatabaseSurvivesATimeout(t *testing.T) {
+	t.Parallel()
 	db := memory(t)
 	newAgent(t, tools.Options{Timeout: 100 * time.Millisecond}, reader(db)).want("run_query",
 		"WITH RECURSIVE c(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM c) SELECT n FROM c WHERE n = 0", envelope.Timeout)
@@ -47,6 +33,7 @@ func TestInMemoryDatabaseSurvivesATimeout(t *testing.T) {
 }
 
 func TestTimeoutOnABusyPoolDoesNotBlameTheQuery(t *testing.T) {
+	t.Parallel()
 	db := memory(t)
 	conn, err := db.Conn(t.Context())
 	if err != nil {
@@ -57,9 +44,11 @@ func TestTimeoutOnABusyPoolDoesNotBlameTheQuery(t *testing.T) {
 }
 
 func TestLimitsBlockAndNeverTruncate(t *testing.T) {
+	t.Parallel()
 	eachDB(t, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
 		byBytes := newAgent(t, tools.Options{}, reader(db))
-		byBytes.want("run_query", d.Numbers(12), envelope.ResultTooLarge, "262144 bytes", "LIMIT")
+		wide := "SELECT n, '" + strings.Repeat("x", 100) + "' FROM (" + d.Numbers(12) + ") s"
+		byBytes.want("run_query", wide, envelope.ResultTooLarge, "262144 bytes", "LIMIT")
 		d.AwaitIdle(t)
 
 		if d.Driver == "mysql" {
@@ -68,8 +57,7 @@ func TestLimitsBlockAndNeverTruncate(t *testing.T) {
 		}
 
 		byRows := newAgent(t, tools.Options{MaxRows: 3}, reader(db))
-		byRows.want("run_query", d.Numbers(12), envelope.ResultTooLarge, "3 rows", "LIMIT")
-		d.AwaitIdle(t)
+		byRows.want("run_query", d.Numbers(1), envelope.ResultTooLarge, "3 rows", "LIMIT")
 		byRows.wantUntouched()
 
 		two := newAgent(t, tools.Options{MaxRows: 2}, reader(db))
@@ -90,6 +78,7 @@ func TestLimitsBlockAndNeverTruncate(t *testing.T) {
 }
 
 func TestLongSQLIsRefusedWithoutAConnection(t *testing.T) {
+	t.Parallel()
 	db := memory(t)
 	a := newAgent(t, tools.Options{}, reader(db))
 	fits := "SELECT 1" + strings.Repeat(" ", 1<<20-8)
@@ -102,8 +91,9 @@ func TestLongSQLIsRefusedWithoutAConnection(t *testing.T) {
 }
 
 func TestErrorThatQuotesAHugeValueIsAbridged(t *testing.T) {
+	t.Parallel()
 	eachDB(t, func(t *testing.T, _ *dbtest.Database, db *sql.DB) {
-		e := newAgent(t, tools.Options{}, reader(db)).want("run_query", "SELECT repeat('雪', 1000000)::int", envelope.DataError, "invalid input syntax", "bytes left out")
+		e := newAgent(t, tools.Options{}, reader(db)).want("run_query", "SELECT repeat('雪', 10000)::int", envelope.DataError, "invalid input syntax", "bytes left out")
 		if len(e.Summary) > 4096 {
 			t.Errorf("the summary has %d bytes", len(e.Summary))
 		}
@@ -111,6 +101,7 @@ func TestErrorThatQuotesAHugeValueIsAbridged(t *testing.T) {
 }
 
 func TestSourceRecoversFromARestart(t *testing.T) {
+	t.Parallel()
 	dbtest.Private(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		d.Exec(t, cases.Table...)

@@ -31,17 +31,21 @@ func TestReadOnlyCasesAsASuperuser(t *testing.T) {
 				if c.Setup != nil {
 					pools = open(t, c.Setup)
 				}
+				witness := newAgent(t, tools.Options{}, reader(pools[0]))
+				before := witness.want("list_all_tables", "", "").Summary
 				for _, db := range pools {
-					checkReadOnly(t, newAgent(t, tools.Options{}, writer(db)), "run_query", c)
+					a := newAgent(t, tools.Options{}, writer(db))
+					checkReadOnly(t, a, "run_query", c)
 					checkReadOnly(t, newAgent(t, tools.Options{}, reader(db)), "execute_sql", c)
+					a.wantUntouched()
 				}
+				witness.want("list_all_tables", "", "", before)
 			})
 		}
 	})
 }
 
 func checkReadOnly(t *testing.T, a agent, tool string, c cases.Case) {
-	before := a.want("list_all_tables", "", "").Summary
 	switch e := envelopetest.Decode(t, a.call(tool, object("sql", c.SQL))); {
 	case !c.Allowed:
 		if e.ErrorCode != envelope.ReadOnlyViolation && e.ErrorCode != envelope.InvalidArgument {
@@ -52,26 +56,10 @@ func checkReadOnly(t *testing.T, a agent, tool string, c cases.Case) {
 	case c.Rows != nil && envelopetest.Rows(e.Data[0]) != string(c.Rows):
 		t.Errorf("%s gave %s, want %s", tool, envelopetest.Rows(e.Data[0]), c.Rows)
 	}
-	a.wantUntouched()
-	a.want("list_all_tables", "", "", before)
-}
-
-func TestValueCasesThroughRunQuery(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
-		shared := s.NewDatabase(t)
-		shared.Exec(t, cases.Table...)
-		for _, c := range cases.Load(t, "values", s.Engine) {
-			d := shared
-			if c.Setup != nil {
-				d = s.NewDatabase(t)
-				d.Exec(t, slices.Concat(cases.Table, c.Setup)...)
-			}
-			newAgent(t, tools.Options{}, reader(d.Open(t, s.Driver))).wantRows("run_query", c.SQL, string(c.Rows))
-		}
-	})
 }
 
 func TestStatementIsReadByTheConnectionsOwnQuotingRules(t *testing.T) {
+	t.Parallel()
 	eachDB(t, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
 		setting, lock := "SET sql_mode = 'NO_BACKSLASH_ESCAPES,ANSI_QUOTES'", "get_lock('l', 0)"
 		if d.Engine == "postgres" {
@@ -85,6 +73,7 @@ func TestStatementIsReadByTheConnectionsOwnQuotingRules(t *testing.T) {
 }
 
 func TestApplicationGetsItsConnectionBackAsItWas(t *testing.T) {
+	t.Parallel()
 	// Each has a function that takes a lock or changes a setting out of the lexer's sight.
 	type script struct{ own, function, ownState, left string }
 	mysql := script{"SET @own = 'mine'", "CREATE FUNCTION f() RETURNS int DETERMINISTIC RETURN get_lock(database(), 0)",
@@ -122,6 +111,7 @@ func TestApplicationGetsItsConnectionBackAsItWas(t *testing.T) {
 }
 
 func TestApplicationKeepsItsOwnAdvisoryLock(t *testing.T) {
+	t.Parallel()
 	eachDB(t, func(t *testing.T, _ *dbtest.Database, db *sql.DB) {
 		mustExec(t, db, "SELECT pg_advisory_lock(5)")
 		newAgent(t, tools.Options{}, reader(db)).wantUntouched()
@@ -133,6 +123,7 @@ func TestApplicationKeepsItsOwnAdvisoryLock(t *testing.T) {
 }
 
 func TestRefusalDoesNotPointToAToolThatRefusesToo(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		a := newAgent(t, tools.Options{}, writer(s.NewDatabase(t).Open(t, s.Driver)))
 		for query, reason := range map[string]string{

@@ -22,6 +22,7 @@ func (a agent) wantHint(query, hint string) {
 }
 
 func TestHintSaysWhereAColumnIs(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		a := newAgent(t, tools.Options{}, reader(newRental(t, s).Open(t, s.Driver)))
 		for _, c := range [][2]string{
@@ -43,6 +44,7 @@ func TestHintSaysWhereAColumnIs(t *testing.T) {
 }
 
 func TestEveryWrongTableIsNamed(t *testing.T) {
+	t.Parallel()
 	db := memory(t)
 	mustExec(t, db, "CREATE TABLE region (x)", "CREATE TABLE orders (x)", "ATTACH ':memory:' AS old", "CREATE TABLE old.notes (x)")
 	a := newAgent(t, tools.Options{}, reader(db))
@@ -53,6 +55,7 @@ func TestEveryWrongTableIsNamed(t *testing.T) {
 }
 
 func TestTheLimitThatAFailureAdvisesIsTheHighestThatWorks(t *testing.T) {
+	t.Parallel()
 	db := memory(t)
 	mustExec(t, db, `CREATE TABLE big AS WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c LIMIT 100)
 		SELECT n, printf('%.*c', 20 + n % 7, 'x') AS body FROM c`)
@@ -68,6 +71,7 @@ func TestTheLimitThatAFailureAdvisesIsTheHighestThatWorks(t *testing.T) {
 }
 
 func TestAdviceOnSizeCanWork(t *testing.T) {
+	t.Parallel()
 	db := memory(t)
 	mustExec(t, db, "CREATE TABLE big AS SELECT 1 AS n, printf('%.*c', 900, 'x') AS body")
 	a := newAgent(t, tools.Options{MaxBytes: 300}, writer(db))
@@ -84,6 +88,7 @@ func TestAdviceOnSizeCanWork(t *testing.T) {
 }
 
 func TestFencesAndClientKeysArePassedOver(t *testing.T) {
+	t.Parallel()
 	a := newAgent(t, tools.Options{}, writer(memory(t)))
 	for _, sql := range []string{
 		"```sql\nSELECT 1\n```", "\n```\r\nSELECT 1;\r\n```\n", "```SELECT 1```", "``` PostgreSQL SELECT 1 ```", "```SELECT\n1 -- one\n```", "~~~sqlite\nSELECT 1\n~~~",
@@ -102,6 +107,7 @@ func TestFencesAndClientKeysArePassedOver(t *testing.T) {
 }
 
 func TestDescriptionLeavesOutNewKeysRatherThanFail(t *testing.T) {
+	t.Parallel()
 	db := memory(t)
 	long := "'" + strings.Repeat("x", 300) + "'"
 	mustExec(t, db, "CREATE TABLE c (a CHECK (a <> "+long+"))", "CREATE UNIQUE INDEX i ON c (a) WHERE a > "+long, "CREATE VIEW v AS SELECT "+long+" AS a")

@@ -46,6 +46,7 @@ func (a agent) wantFound(words string, want ...string) {
 }
 
 func TestSearchFindsNamesAndComments(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := newRental(t, s)
 		d.Exec(t, "CREATE TABLE größen (ÜBERGRÖSSE text)")
@@ -86,6 +87,7 @@ func TestSearchFindsNamesAndComments(t *testing.T) {
 }
 
 func TestSearchAndHintsShowOnlyWhatTheAccountMayRead(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := newRental(t, s)
 		user := "s_" + d.Database[len(d.Database)-12:]
@@ -108,6 +110,7 @@ func TestSearchAndHintsShowOnlyWhatTheAccountMayRead(t *testing.T) {
 }
 
 func TestSearchAndLeanPagesReachEveryTable(t *testing.T) {
+	t.Parallel()
 	db := memory(t)
 	for i := range 100 {
 		mustExec(t, db, fmt.Sprintf("CREATE TABLE n%d (price)", i))

@@ -25,6 +25,7 @@ func (o opaque) Connect(context.Context) (driver.Conn, error) { return o(":memor
 func (o opaque) Driver() driver.Driver                        { return o }
 
 func TestWiringMistakesFailInNew(t *testing.T) {
+	t.Parallel()
 	db := memory(t)
 	hidden := sql.OpenDB(opaque(db.Driver().Open))
 	defer hidden.Close()
@@ -55,6 +56,7 @@ func TestWiringMistakesFailInNew(t *testing.T) {
 
 // The golden file also holds the promise that tool names and arguments stay.
 func TestDefinitions(t *testing.T) {
+	t.Parallel()
 	db := memory(t)
 	var text strings.Builder
 	for _, sources := range [][]tools.Source{{reader(db)}, {writer(db), {Name: "logs", DB: db}}} {
@@ -70,6 +72,7 @@ func TestDefinitions(t *testing.T) {
 }
 
 func TestWhatModelsSendIsAcceptedOrNamed(t *testing.T) {
+	t.Parallel()
 	a := newAgent(t, tools.Options{}, reader(memory(t)))
 	for _, c := range [][3]string{
 		{"run_query", ` SELECT '{'`, `[["{"]]`},
@@ -106,6 +109,7 @@ func TestWhatModelsSendIsAcceptedOrNamed(t *testing.T) {
 }
 
 func TestSeveralSources(t *testing.T) {
+	t.Parallel()
 	a := newAgent(t, tools.Options{RowFormat: envelope.Records}, writer(memory(t)), tools.Source{Name: "logs", DB: memory(t)})
 	const want = `{"success":true,"tool":"list_all_datasources","summary":"2 datasources","data":[{"columns":["name","engine","writable","description"],"rows":[` +
 		`{"name":"shop","engine":"sqlite","writable":true,"description":null},{"name":"logs","engine":"sqlite","writable":false,"description":null}]}],"errorCode":null}`
@@ -131,6 +135,7 @@ func (p panicking) ConnQueryContext(ctx context.Context, c driver.QueryerContext
 }
 
 func TestPanicIsAnEnvelope(t *testing.T) {
+	t.Parallel()
 	db := sql.OpenDB(opaque(sqlmw.Driver(memory(t).Driver(), panicking{}).Open))
 	defer db.Close()
 	a := newAgent(t, tools.Options{}, tools.Source{Name: "shop", DB: db, Engine: "sqlite"})
@@ -139,6 +144,7 @@ func TestPanicIsAnEnvelope(t *testing.T) {
 }
 
 func TestAuditHasOneRecordACallAndNoPassword(t *testing.T) {
+	t.Parallel()
 	eachDB(t, func(t *testing.T, _ *dbtest.Database, db *sql.DB) {
 		var log bytes.Buffer
 		steady := func(_ []string, a slog.Attr) slog.Attr {

@@ -12,6 +12,7 @@ import (
 )
 
 func TestWriteGivesItsCountOrItsRows(t *testing.T) {
+	t.Parallel()
 	eachDB(t, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
 		a := newAgent(t, tools.Options{}, writer(db))
 		const want = `{"success":true,"tool":"execute_sql","summary":"2 rows affected","data":[{"columns":[],"rows":[],"rowsAffected":2}],"errorCode":null}`
@@ -30,6 +31,7 @@ func TestWriteGivesItsCountOrItsRows(t *testing.T) {
 }
 
 func TestRoutineWithSemicolonsIsOneStatement(t *testing.T) {
+	t.Parallel()
 	mysql := []string{
 		"CREATE PROCEDURE p() BEGIN IF 1 THEN SELECT CASE 1 WHEN 1 THEN 2 END; END IF; SET @a := 1; END",
 		"CREATE TRIGGER g BEFORE UPDATE ON span FOR EACH ROW IF NEW.begin THEN SET NEW.begin = 1; END IF",
@@ -58,6 +60,7 @@ func TestRoutineWithSemicolonsIsOneStatement(t *testing.T) {
 }
 
 func TestFailedWriteIsRolledBack(t *testing.T) {
+	t.Parallel()
 	eachDB(t, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
 		a := newAgent(t, tools.Options{MaxRows: 3}, writer(db))
 		a.want("execute_sql", "INSERT INTO t VALUES (4, 'd'), (1, 'z')", envelope.ConstraintViolation, "It was rolled back.")
@@ -73,6 +76,7 @@ func TestFailedWriteIsRolledBack(t *testing.T) {
 }
 
 func TestWritableSourceStillKeepsToItsDatabase(t *testing.T) {
+	t.Parallel()
 	mysql := []string{"SELECT 1 INTO OUTFILE 'absent/f'", "LOAD DATA INFILE 'absent' INTO TABLE t", "SELECT get_lock('l', 0)", "SELECT 1 INTO @n"}
 	refused := map[string][]string{"mariadb": mysql, "mysql": mysql,
 		"postgres": {"COPY t TO 'absent/f'", "SELECT set_config('work_mem', '77kB', false)", "ALTER SYSTEM RESET work_mem"},
@@ -86,6 +90,7 @@ func TestWritableSourceStillKeepsToItsDatabase(t *testing.T) {
 }
 
 func TestCommitThatFailsIsTheVerdict(t *testing.T) {
+	t.Parallel()
 	eachDB(t, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
 		if d.Engine == "sqlite" {
 			mustExec(t, db, "PRAGMA foreign_keys = ON")
@@ -98,6 +103,7 @@ func TestCommitThatFailsIsTheVerdict(t *testing.T) {
 }
 
 func TestConnectionLostInCommitIsUnknownAndNotRetried(t *testing.T) {
+	t.Parallel()
 	eachDB(t, func(t *testing.T, _ *dbtest.Database, db *sql.DB) {
 		mustExec(t, db, "CREATE SEQUENCE attempts",
 			"CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); PERFORM pg_sleep(9); RETURN NULL; END'",
@@ -109,6 +115,7 @@ func TestConnectionLostInCommitIsUnknownAndNotRetried(t *testing.T) {
 }
 
 func TestSummarySaysWhatMySQLCannotRollBack(t *testing.T) {
+	t.Parallel()
 	eachDB(t, func(t *testing.T, _ *dbtest.Database, db *sql.DB) {
 		mustExec(t, db, "CREATE TABLE m (id int PRIMARY KEY) ENGINE MyISAM")
 		a := newAgent(t, tools.Options{}, writer(db))
