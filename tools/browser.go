@@ -8,6 +8,7 @@ import (
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 // browser turns the names that a model gives into the catalog's own. Only
@@ -94,16 +95,27 @@ func compareTables(a, b *catalog.Table) int {
 
 // sqlName returns name as SQL has to write it.
 func (b *browser) sqlName(name string) string {
-	if plainName.MatchString(name) {
+	if plainName.MatchString(name) && !sqltext.IsReserved(name) {
 		return name
 	}
 	return b.tx.Syntax().QuoteName(name)
 }
 
-func mayBeIn(schema, name string) bool {
-	parts := splitName(name)
-	return strings.HasPrefix(strings.ToLower(name), strings.ToLower(schema)+".") ||
-		len(parts) > 1 && strings.EqualFold(parts[len(parts)-2], schema)
+// schemasIn returns, in lower case, each schema that one of names may begin with.
+func schemasIn(names ...string) map[string]bool {
+	schemas := map[string]bool{}
+	for _, name := range names {
+		name = strings.ToLower(name)
+		for i := range len(name) {
+			if name[i] == '.' {
+				schemas[name[:i]] = true
+			}
+		}
+		if parts := splitName(name); len(parts) > 1 {
+			schemas[parts[len(parts)-2]] = true
+		}
+	}
+	return schemas
 }
 
 // pick returns the item with this name, or the only one with it in another letter case.

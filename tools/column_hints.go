@@ -18,7 +18,8 @@ import (
 
 // scope is the tables that a statement names.
 type scope struct {
-	uses []tableUse
+	uses    []tableUse
+	aliases []string // that it gives to its own columns
 	// home is the database of the first of them, where other tables are looked for.
 	home  *browser
 	index *tableIndex
@@ -32,6 +33,7 @@ type tableUse struct {
 
 // scopeOf describes the tables of s. It leaves out those that it cannot read.
 func (b *browser) scopeOf(ctx context.Context, s guard.Statement) (sc scope) {
+	sc.aliases = aliases(s)
 	refs := references(s)
 	refs = refs[:min(len(refs), maxTables)]
 	names := mapped(refs, reference.name)
@@ -146,11 +148,19 @@ func (sc scope) ambiguityHint(name string) string {
 // else in one that could be joined. suggested is the first name that it proposes.
 func (sc scope) columnHint(ctx context.Context, missing string) (hint, suggested string) {
 	names := sc.columnNames()
+	name := lastPart(missing)
+	near := nearest(name, names)
+	// An alias that is the missing name itself is out of reach, or stands for that very column.
+	if alias := nearest(name, sc.aliases); near == nil && alias != nil && !strings.EqualFold(alias[0], name) {
+		hint = didYouMean(quotedAll(alias))
+		if names != nil {
+			hint = dberror.Sentences(hint, sc.elsewhere(ctx, name, true))
+		}
+		return hint, alias[0]
+	}
 	if names == nil {
 		return "", ""
 	}
-	name := lastPart(missing)
-	near := nearest(name, names)
 	if near == nil {
 		return cmp.Or(sc.elsewhere(ctx, name, true), "The statement's tables have "+choices(names)+"."), ""
 	}

@@ -17,10 +17,22 @@ import (
 func (c *call) hint(ctx context.Context, failure *envelope.Error, s guard.Statement) (hint string) {
 	d, _ := dberror.Diagnose(failure.Err)
 	var find func(*browser) string
+	var misqualified string
+	if failure.Code == envelope.TableNotFound && d.Hint == "" {
+		misqualified = columnQualifiedBy(s, cmp.Or(d.Missing, dberror.Submatch(nameInMessage, failure.Summary)))
+	}
 	switch ambiguous := ambiguousName(failure); {
 	case len(d.Missing) > maxName:
 		return ""
+	case misqualified != "":
+		find = func(b *browser) string {
+			hint, _ := b.scopeOf(ctx, s).columnHint(ctx, misqualified)
+			return hint
+		}
 	case failure.Code == envelope.TableNotFound && d.Missing != "":
+		if near := nearest(d.Missing, commonTableNames(s)); near != nil && !slices.Contains(near, lastPart(d.Missing)) {
+			return didYouMean(quotedAll(near))
+		}
 		find = func(b *browser) string { return b.tableHint(ctx, d.Missing) }
 	case failure.Code == envelope.ColumnNotFound && d.Missing != "":
 		find = func(b *browser) string {
@@ -64,10 +76,11 @@ func (b *browser) suggestTables(missing string, index *tableIndex) string {
 	tables := index.listed()
 	several := slices.ContainsFunc(tables, func(t *catalog.Table) bool { return t.Schema != tables[0].Schema })
 	names := slices.Compact(slices.Sorted(slices.Values(mapped(tables, func(t *catalog.Table) string { return t.Name }))))
+	named := schemasIn(missing)
 	var suggestions []string
 	for _, name := range nearest(missing, names) {
 		namesakes := slices.DeleteFunc(slices.Clone(tables), func(t *catalog.Table) bool { return t.Name != name })
-		if inNamed := slices.DeleteFunc(slices.Clone(namesakes), func(t *catalog.Table) bool { return !mayBeIn(t.Schema, missing) }); len(inNamed) > 0 {
+		if inNamed := slices.DeleteFunc(slices.Clone(namesakes), func(t *catalog.Table) bool { return !named[strings.ToLower(t.Schema)] }); len(inNamed) > 0 {
 			namesakes = inNamed
 		}
 		for _, t := range namesakes {

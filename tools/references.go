@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/rowjson/rowjson/internal/guard"
@@ -74,3 +75,51 @@ func referenceAt(s guard.Statement, i int) (r reference, last int) {
 }
 
 func isName(t sqltext.Token) bool { return t.Kind == sqltext.Word || t.Kind == sqltext.Name }
+
+// columnQualifiedBy returns the first column that s writes after qualifier and a dot,
+// with both. It returns "" if s also reads a table of that name, or from such a schema.
+func columnQualifiedBy(s guard.Statement, qualifier string) string {
+	same := func(name string) bool { return strings.EqualFold(name, qualifier) }
+	if slices.ContainsFunc(references(s), func(r reference) bool { return slices.ContainsFunc(r.parts, same) }) {
+		return ""
+	}
+	for i, t := range s {
+		if isName(t) && same(t.Text) && s.At(i+1).Is(".") && isName(s.At(i+2)) && len(s[i+2].Text) <= maxName {
+			return qualifier + "." + s[i+2].Text
+		}
+	}
+	return ""
+}
+
+func commonTableNames(s guard.Statement) (names []string) {
+	for table := range sqltext.CommonTables(s) {
+		names = append(names, s[table.Name].Text)
+	}
+	return firstDistinct(names)
+}
+
+// aliases returns the names that s gives with AS to anything but a table of its FROM clauses.
+func aliases(s guard.Statement) (names []string) {
+	labels := map[int]bool{}
+	for _, r := range references(s) {
+		labels[r.label.Start] = true
+	}
+	for i, t := range s {
+		// What a closing or an opening parenthesis follows is more likely the type of a CAST.
+		if isName(t) && s.At(i-1).Is("AS") && !labels[t.Start] && !s.At(i+1).Is("(", ")") {
+			names = append(names, t.Text)
+		}
+	}
+	return firstDistinct(names)
+}
+
+// firstDistinct bounds the work of comparing a statement's own names with a missing one.
+func firstDistinct(names []string) (distinct []string) {
+	const most = 100
+	for _, name := range names {
+		if len(distinct) < most {
+			distinct = appendNew(distinct, name)
+		}
+	}
+	return distinct
+}

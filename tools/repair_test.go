@@ -37,9 +37,37 @@ func TestHintSaysWhereAColumnIs(t *testing.T) {
 			{"SELECT id FROM customer c JOIN payment ON customer_id = c.id", "Write one of c.id, payment.id."},
 			{"SELECT 1 FROM address a, address b ORDER BY city", "Write one of a.city, b.city."},
 			{"SELECT city FROM (SELECT phone FROM address) s", `"city" is address.city, which may not be visible in that part of the statement.`},
+			{"SELECT x.city FROM address a", "Did you mean a.city?"},
+			{"SELECT cities FROM address", `Did you mean "city"?`},
+			{"WITH c AS (SELECT city AS place FROM address) SELECT palce FROM c", `Did you mean "place"?`},
+			{"WITH recent AS (SELECT 1) SELECT * FROM recnt", `Did you mean "recent"?`},
+			{"SELECT * FROM directories", `Did you mean "directory"?`},
 		} {
 			a.wantHint(c[0], c[1])
 		}
+	})
+}
+
+func TestTheJoinThatAHintGivesRuns(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d := s.NewDatabase(t)
+		for _, statement := range []string{
+			`CREATE TABLE "order" ("key" integer PRIMARY KEY, total integer)`,
+			`CREATE TABLE item ("group" integer, FOREIGN KEY ("group") REFERENCES "order" ("key"))`,
+		} {
+			if s.Driver == "mysql" {
+				statement = strings.ReplaceAll(statement, `"`, "`")
+			}
+			d.Exec(t, statement)
+		}
+		a := newAgent(t, tools.Options{}, reader(d.Open(t, s.Driver)))
+		summary := a.want("run_query", "SELECT total FROM item i", envelope.ColumnNotFound).Summary
+		hint := regexp.MustCompile(`There is (.+), with (.+)\.$`).FindStringSubmatch(summary)
+		if hint == nil {
+			t.Fatal(summary)
+		}
+		a.want("run_query", "SELECT "+hint[1]+" FROM item i "+hint[2], "")
 	})
 }
 

@@ -25,9 +25,9 @@ func (b *browser) index(ctx context.Context, a arguments, names []string) (*tabl
 	if err != nil {
 		return nil, err
 	}
-	qualifiedOnly := map[string]bool{}
+	named, qualifiedOnly := schemasIn(names...), map[string]bool{}
 	for _, s := range b.schemas {
-		if a.schema == "" && !s.Default && slices.ContainsFunc(names, func(name string) bool { return mayBeIn(s.Name, name) }) {
+		if a.schema == "" && !s.Default && named[strings.ToLower(s.Name)] {
 			schemas, qualifiedOnly[s.Name] = append(schemas, s.Name), true
 		}
 	}

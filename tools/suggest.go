@@ -10,6 +10,7 @@ import (
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/search"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
@@ -24,18 +25,22 @@ func notFound(code envelope.Code, noun, name string, names []string) error {
 }
 
 // nearest returns up to three names that are the closest to the last part of
-// missing, if any is a slip or a prefix or suffix away.
+// missing, if any is a slip, a plural, or a prefix or suffix away.
 func nearest(missing string, names []string) (near []string) {
 	missing = strings.ToLower(lastPart(missing))
 	length := utf8.RuneCountInString(missing)
 	slip := min(max(2, length/3), max(1, length-1))
-	best := -1
+	best, forms := -1, search.Forms(missing)
 	for _, name := range names {
 		folded := strings.ToLower(name)
 		// The difference in length is the distance if one holds the other, and else a lower bound.
 		distance := utf8.RuneCountInString(folded) - length
 		distance = max(distance, -distance)
-		if related := min(length, len(folded)) >= 3 && (strings.Contains(folded, missing) || strings.Contains(missing, folded)); !related {
+		switch {
+		case slices.Contains(forms, folded) && folded != missing:
+			distance = 1
+		case min(length, len(folded)) >= 3 && (strings.Contains(folded, missing) || strings.Contains(missing, folded)):
+		default:
 			if distance <= slip {
 				distance = levenshtein.ComputeDistance(missing, folded)
 			}

@@ -7,7 +7,9 @@ import (
 )
 
 // CheckTablePattern refuses a pattern for a hidden table that would silently match nothing.
-func CheckTablePattern(pattern string) error { return checkPattern(pattern, 2, "TABLE or SCHEMA.TABLE") }
+func CheckTablePattern(pattern string) error {
+	return checkPattern(pattern, 2, "TABLE or SCHEMA.TABLE")
+}
 
 // CheckColumnPattern is [CheckTablePattern] for a hidden column.
 func CheckColumnPattern(pattern string) error {

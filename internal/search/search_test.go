@@ -34,6 +34,18 @@ func TestPluralsMatchBothWays(t *testing.T) {
 	}
 }
 
+func TestWordsMatchByTheirStems(t *testing.T) {
+	for pair, want := range map[string]bool{
+		"creation/created": true, "shipment/shipping": true, "approve/approval": true, "email/mail": true, "billed/billing": true,
+		"rate/ration": false, "port/portrait": false,
+	} {
+		query, word, _ := strings.Cut(pair, "/")
+		if got := newTerm(query).match(word, false) > 0; got != want {
+			t.Errorf("%s: got %v", pair, got)
+		}
+	}
+}
+
 // rank takes tables as "name column column...", and returns the clearly best and the total.
 func rank(t *testing.T, query string, specs ...string) (best string, total int) {
 	t.Helper()

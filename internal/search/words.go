@@ -45,6 +45,7 @@ var fillers = strings.Fields("a all an and any are by do does each for from has 
 // A term is one word of a query.
 type term struct {
 	forms []string // in the singular and the plural
+	stem  string
 }
 
 var irregularPlurals = map[string]string{
@@ -52,18 +53,27 @@ var irregularPlurals = map[string]string{
 	"matrices": "matrix", "criteria": "criterion", "analyses": "analysis", "diagnoses": "diagnosis", "shelves": "shelf", "leaves": "leaf",
 }
 
-// newTerm cannot know whether word is a plural, so it adds the forms that follow
-// from either reading. Those that are not words do no harm.
 func newTerm(word string) term {
+	forms := Forms(word)
+	if slices.Contains(forms, "email") {
+		forms = append(forms, "mail") // as e_mail and E-mail are split
+	}
+	return term{forms, stem(word)}
+}
+
+// Forms returns word, which is in lower case, in the English singular and plural. It
+// cannot know which of them word is, so it has the forms that follow from either
+// reading. Those that are not words do no harm.
+func Forms(word string) []string {
 	singulars := []string{word}
-	if stem, ok := strings.CutSuffix(word, "s"); ok && len(stem) > 1 && !strings.HasSuffix(stem, "s") {
-		singulars = append(singulars, stem)
+	if base, ok := strings.CutSuffix(word, "s"); ok && len(base) > 1 && !strings.HasSuffix(base, "s") {
+		singulars = append(singulars, base)
 	}
-	if stem, ok := strings.CutSuffix(word, "es"); ok && len(stem) > 2 && takesES(stem) {
-		singulars = append(singulars, stem)
+	if base, ok := strings.CutSuffix(word, "es"); ok && len(base) > 2 && takesES(base) {
+		singulars = append(singulars, base)
 	}
-	if stem, ok := strings.CutSuffix(word, "ies"); ok && len(stem) > 1 {
-		singulars = append(singulars, stem+"y")
+	if base, ok := strings.CutSuffix(word, "ies"); ok && len(base) > 1 {
+		singulars = append(singulars, base+"y")
 	}
 	forms := slices.Clone(singulars)
 	for _, singular := range singulars {
@@ -73,8 +83,8 @@ func newTerm(word string) term {
 		if takesES(singular) {
 			forms = append(forms, singular+"es")
 		}
-		if stem, ok := strings.CutSuffix(singular, "y"); ok && len(stem) > 1 {
-			forms = append(forms, stem+"ies")
+		if base, ok := strings.CutSuffix(singular, "y"); ok && len(base) > 1 {
+			forms = append(forms, base+"ies")
 		}
 	}
 	for plural, singular := range irregularPlurals {
@@ -83,7 +93,26 @@ func newTerm(word string) term {
 		}
 	}
 	slices.Sort(forms)
-	return term{slices.Compact(forms)}
+	return slices.Compact(forms)
+}
+
+// shortestStem keeps "rate" from matching "ration".
+const shortestStem = 4
+
+var endings = strings.Fields("ations ation ated ates ate ments ment ions ion ings ing als al ed e")
+
+// stem returns what created, create and creation have in common.
+func stem(word string) string {
+	for _, ending := range endings {
+		if rest, ok := strings.CutSuffix(word, ending); ok && len(rest) >= shortestStem {
+			word = rest
+			break
+		}
+	}
+	if n := len(word); n > shortestStem && word[n-1] == word[n-2] { // shipping
+		return word[:n-1]
+	}
+	return word
 }
 
 func takesES(singular string) bool {
@@ -94,6 +123,7 @@ func takesES(singular string) bool {
 const (
 	sameWord     = 1.0
 	partOfWord   = 0.7 // phone in customerphone, as a name comes back once its case is folded
+	sameStem     = 0.5 // created for creation
 	abbreviation = 0.4 // cust for customer
 )
 
@@ -111,6 +141,9 @@ func (t term) match(word string, isName bool) (quality float32) {
 		case isName && len(word) >= fragmentLength && len(word)+2 < len(form) && strings.HasPrefix(form, word) && !unicode.IsDigit(rune(word[0])):
 			quality = max(quality, abbreviation)
 		}
+	}
+	if quality < sameStem && len(t.stem) >= shortestStem && strings.HasPrefix(word, t.stem) && stem(word) == t.stem {
+		return sameStem
 	}
 	return quality
 }
