@@ -66,8 +66,11 @@ func newSource(s Source, earlier []*source) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	if detected != engine.Standard && detected != named {
+	if detected == engine.Standard {
+		return sourceOn(s, named)
+	}
+	if engine.Name(detected) != engine.Name(named) {
 		return nil, fmt.Errorf("the engine is %q, but the driver is for %q", s.Engine, engine.Name(detected))
 	}
-	return sourceOn(s, named)
+	return sourceOn(s, detected)
 }

@@ -8,5 +8,9 @@ import (
 )
 
 func TestConformance(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) { enginetest.Run(t, enginetest.On(t, s)) }, "sqlite")
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		subject := enginetest.On(t, s)
+		enginetest.Run(t, subject)
+		enginetest.RunSQLiteTools(t, subject)
+	}, "sqlite")
 }

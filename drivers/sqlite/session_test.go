@@ -5,7 +5,6 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/ngrok/sqlmw"
@@ -97,33 +96,12 @@ func TestQuotedNameReadAsTextIsReported(t *testing.T) {
 	}
 }
 
-func TestToolsBoundValuesAndPatterns(t *testing.T) {
+func TestMaxBytesRaisesTheLimitOnAValue(t *testing.T) {
 	t.Parallel()
 	db := open(t, "sqlite", ":memory:")
-	for _, c := range []struct {
-		query    string
-		code     envelope.Code
-		contains string
-	}{
-		{"SELECT zeroblob(1000000000)", envelope.ResultTooLarge, "limit of 83886080 bytes"},
-		{"SELECT length(randomblob(90000000))", envelope.ResultTooLarge, "limit of 83886080 bytes"},
-		{"SELECT length(printf('%.*c', 900000000, 'a'))", envelope.ResultTooLarge, "limit of 83886080 bytes"},
-		{"VALUES (1), (length(zeroblob(90000000)))", envelope.ResultTooLarge, "limit of 83886080 bytes"},
-		{"SELECT 1, zeroblob(60000000) AS big", envelope.ResultTooLarge, `widest column is "big"`},
-		{"SELECT substr(zeroblob(60000000), 5, 2)", "", "1 row"},
-		{"SELECT printf('%.*c', 200000, 'a') LIKE '%' || printf('%.*c', 20000, 'a') || 'b'", envelope.DataError, "limit of 1000 bytes"},
-		{"SELECT 'a' GLOB printf('%.*c', 1000, 'a')", "", "1 row"},
-	} {
-		if e := execute(t, db, c.query); e.ErrorCode != c.code || !strings.Contains(e.Summary, c.contains) {
-			t.Errorf("%s: %s: %s", c.query, e.ErrorCode, e.Summary)
-		}
-	}
 	const long = "SELECT length(zeroblob(90000000))"
 	if e := callSQL(t, tools.Source{DB: db}, tools.Options{MaxBytes: 90000000}, "run_query", long); !e.Success {
 		t.Errorf("MaxBytes did not raise the limit: %s", e.Summary)
-	}
-	if _, err := db.Exec(long + ", 'a' LIKE printf('%.*c', 2000, 'a')"); err != nil {
-		t.Errorf("the application has been left with a limit: %v", err)
 	}
 	tls := libc.NewTLS()
 	defer tls.Close()

@@ -3,8 +3,8 @@
 //	import _ "github.com/rowjson/rowjson/drivers/sqlite"
 //
 // It registers the driver names "sqlite+json" and "sqlite+envelope" on
-// modernc.org/sqlite, which needs no cgo. It gives that driver and
-// mattn/go-sqlite3, wrapped or not, SQLite's value rules, error codes and tools.
+// modernc.org/sqlite, which needs no cgo. It gives that driver, mattn/go-sqlite3 and
+// ncruces/go-sqlite3, wrapped or not, SQLite's value rules, error codes and tools.
 package sqlite
 
 import (
@@ -41,6 +41,7 @@ type sqliteEngine struct{}
 
 var _ interface {
 	engine.Tools
+	engine.DriverAdapter
 	engine.Opener
 	engine.Hider
 	engine.Stopper
@@ -50,7 +51,7 @@ var _ interface {
 } = sqliteEngine{}
 
 func (sqliteEngine) Names() []string                              { return []string{"sqlite", "sqlite3"} }
-func (sqliteEngine) Packages() []string                           { return []string{modernc, mattn} }
+func (sqliteEngine) Packages() []string                           { return []string{modernc, mattn, ncruces} }
 func (sqliteEngine) Syntax() sqltext.Dialect                      { return syntax }
 func (sqliteEngine) Diagnose(err error) (dberror.Diagnosis, bool) { return diagnose(err) }
 func (sqliteEngine) Dialect() string                              { return "SQLite" }

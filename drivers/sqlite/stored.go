@@ -70,11 +70,14 @@ func (r *storedRows) Next(dest []driver.Value) (err error) {
 type mattnRows interface{ DeclTypes() []string }
 
 // ncrucesRows have the methods of their statement.
-type ncrucesRows interface{ ColumnsRaw(dest ...any) error }
+type ncrucesRows interface {
+	driver.Rows
+	ColumnsRaw(dest ...any) error
+}
 
 // ncrucesCell takes bytes for text, since the driver never converts a blob.
 func ncrucesCell(rows ncrucesRows, i int32) (driver.Value, error) {
-	cells := make([]any, i+1)
+	cells := make([]any, len(rows.Columns()))
 	err := rows.ColumnsRaw(cells...)
 	if text, ok := cells[i].([]byte); ok {
 		return string(text), err

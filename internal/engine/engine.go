@@ -30,6 +30,12 @@ type Engine interface {
 	Diagnose(err error) (dberror.Diagnosis, bool)
 }
 
+// DriverAdapter is an engine whose drivers hand over the same value in different ways.
+type DriverAdapter interface {
+	// ForDriver returns the engine to use with one of its Packages. It has the same Names.
+	ForDriver(importPath string) Engine
+}
+
 // Opener is an engine with a faster cursor than [cursor.Statement.Open].
 type Opener interface {
 	// Open starts s, whose columns p will plan. It falls back on s.Open where s.Top

@@ -1,0 +1,22 @@
+package main
+
+import (
+	"io"
+	"testing"
+
+	"github.com/rowjson/rowjson/examples/internal/casetest"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/enginetest"
+)
+
+func TestConformance(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		subject := enginetest.On(t, s)
+		subject.Driver = "sqlite3"
+		// In a date column ncruces turns a number into a time.
+		subject.Lost["declared-dates"] = `[["2024-03-05","2024-03-05T01:02:03","soon","2024-03-05T01:02:03"]]`
+		enginetest.Run(t, subject)
+		enginetest.RunSQLiteTools(t, subject)
+		casetest.Program(t, func(w io.Writer, query string) error { return run(t.Context(), w, s.NewDatabase(t).DSN, query) })
+	}, "sqlite")
+}

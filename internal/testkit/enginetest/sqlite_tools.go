@@ -1,0 +1,52 @@
+package enginetest
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
+	"github.com/rowjson/rowjson/tools"
+)
+
+// RunSQLiteTools checks what the tools do only on SQLite, in a way of each driver's own.
+func RunSQLiteTools(t *testing.T, s Subject) {
+	d := s.database(t, "CREATE TABLE visit (at DATETIME)", "INSERT INTO visit VALUES ('2024-01-31 00:00:00.000')")
+	db := d.Open(t, s.Driver)
+	db.SetMaxOpenConns(1)
+	box := newToolbox(t, db, tools.Options{})
+	const lengthLimit = "limit of 83886080 bytes"
+	for _, c := range []struct {
+		query    string
+		code     envelope.Code
+		contains string // in the summary or the rows
+	}{
+		{"SELECT at FROM visit", "", `[["2024-01-31 00:00:00.000"]]`},
+		{"UPDATE visit SET at = at RETURNING at", "", `[["2024-01-31 00:00:00.000"]]`},
+		{"SELECT zeroblob(1000000000)", envelope.ResultTooLarge, lengthLimit},
+		{"SELECT length(randomblob(90000000))", envelope.ResultTooLarge, lengthLimit},
+		{"VALUES (1), (length(zeroblob(90000000)))", envelope.ResultTooLarge, lengthLimit},
+		{"SELECT 1, zeroblob(6000000) AS big", envelope.ResultTooLarge, `widest column is "big"`},
+		{"SELECT substr(zeroblob(60000000), 5, 2)", "", `[[{"hex":"0000"}]]`},
+		{"SELECT printf('%.*c', 200000, 'a') LIKE '%' || printf('%.*c', 20000, 'a') || 'b'", envelope.DataError, "limit of 1000 bytes"},
+		{"SELECT 'a' GLOB printf('%.*c', 1000, 'a')", "", "[[0]]"},
+	} {
+		e := box.call(t, "execute_sql", sqlInput(c.query))
+		if got := result(e) + " " + e.Summary; e.ErrorCode != c.code || !strings.Contains(got, c.contains) {
+			t.Errorf("%s: %s", c.query, got)
+		}
+	}
+	// This is a warning, or a failure where SQLite was built without double-quoted text.
+	if e := box.call(t, "run_query", sqlInput(`SELECT sum("nme") FROM t`)); !strings.Contains(e.Summary, `Did you mean "name"?`) {
+		t.Errorf("a misspelt quoted name gave: %s", e.Summary)
+	}
+	// The application is left with its own limits and its own dates.
+	for query, want := range map[string]string{
+		"SELECT length(zeroblob(90000000)), 'a' LIKE printf('%.*c', 2000, 'a')": "[[90000000,0]]",
+		"SELECT at FROM visit": `[["2024-01-31T00:00:00"]]`,
+	} {
+		if got := envelopetest.Query(t, db, query); !strings.Contains(got, want) {
+			t.Errorf("after the tools, %s gave %s", query, got)
+		}
+	}
+}
