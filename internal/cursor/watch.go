@@ -206,7 +206,10 @@ func (w *Watch) Finish(err error) error {
 }
 
 func (w *Watch) finishContext() (context.Context, context.CancelFunc) {
-	if w.endedAt.IsZero() {
+	switch {
+	case w.ending() == Undisturbed && !w.outcome.interrupted: // nothing is left that must outlast the caller
+		return w.caller, func() {}
+	case w.endedAt.IsZero():
 		return Outlast(w.caller, finishTime)
 	}
 	return context.WithDeadline(context.WithoutCancel(w.caller), w.endedAt.Add(finishTime))

@@ -2,6 +2,7 @@ package document
 
 import (
 	"database/sql/driver"
+	"strings"
 
 	"github.com/goccy/go-json/jsontext"
 
@@ -16,13 +17,22 @@ import (
 type Keys []string
 
 // Keys returns the keys for rows that have these columns.
-func (o Options) Keys(columns []string) Keys {
-	if o.RowFormat != envelope.Records {
+func (d *Writer) Keys(columns []string) Keys {
+	if d.RowFormat != envelope.Records {
 		return nil
 	}
 	keys := recordkey.For(columns)
+	size := 0
+	for _, key := range keys {
+		size += len(key) + len(`"":`)
+	}
+	// They share one allocation, and the spare end of d.buf serves to quote each.
+	var all strings.Builder
+	all.Grow(size)
 	for i, key := range keys {
-		keys[i] = string(appendString(nil, key)) + ":"
+		start := all.Len()
+		all.Write(append(appendString(d.buf[len(d.buf):], key), ':'))
+		keys[i] = all.String()[start:]
 	}
 	return keys
 }

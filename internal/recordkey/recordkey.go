@@ -3,6 +3,7 @@
 package recordkey
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -11,10 +12,15 @@ import (
 // suffix that no other column has: id, id_2.
 func For(columns []string) []string {
 	keys := make([]string, len(columns))
-	taken := make(map[string]bool, len(columns))
 	for i, name := range columns {
 		keys[i] = strings.ToValidUTF8(name, "\uFFFD")
-		taken[keys[i]] = true
+	}
+	if fewAndDistinct(keys) {
+		return keys
+	}
+	taken := make(map[string]bool, len(columns))
+	for _, key := range keys {
+		taken[key] = true
 	}
 	lastSuffix := make(map[string]int, len(columns))
 	for i, name := range keys {
@@ -27,4 +33,17 @@ func For(columns []string) []string {
 		keys[i] = key
 	}
 	return keys
+}
+
+// fewAndDistinct spares the usual result its maps, which cost more than a short row does.
+func fewAndDistinct(keys []string) bool {
+	if len(keys) > 32 {
+		return false
+	}
+	for i, key := range keys {
+		if slices.Contains(keys[:i], key) {
+			return false
+		}
+	}
+	return true
 }
