@@ -5,53 +5,17 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/rowjson/rowjson/internal/catalog"
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/engine"
-	"github.com/rowjson/rowjson/internal/guard"
-	"github.com/rowjson/rowjson/internal/sqltext"
 	"github.com/rowjson/rowjson/internal/wrap"
 )
 
 var (
 	_ engine.Checker      = sqliteEngine{}
 	_ engine.ColumnLister = sqliteEngine{}
-	_ engine.Binder       = sqliteEngine{}
 )
-
-// Placeholders finds ?, ?1 and $1. A bare ? takes the value after the highest so far.
-func (sqliteEngine) Placeholders(s guard.Statement) (positions []int, _ error) {
-	for i, t := range s {
-		next := s.At(i + 1)
-		digits := ""
-		switch {
-		case t.Is("?") && next.Kind == sqltext.Number && next.Start == t.End:
-			digits = next.Text
-		case t.Is("?"):
-			positions = append(positions, slices.Max(append([]int{0}, positions...))+1)
-			continue
-		case t.Kind == sqltext.Parameter:
-			digits = strings.TrimPrefix(t.Text, "$")
-		default:
-			continue
-		}
-		n, err := strconv.Atoi(digits)
-		if err != nil {
-			return nil, errors.New("its SQL has a named placeholder, but parameters are bound in order: write ?, or ?1, ?2 and so on")
-		}
-		positions = append(positions, n)
-	}
-	return positions, nil
-}
-
-// isNumbered reports whether a parameter is written as $1, which the driver binds by position.
-func isNumbered(parameter sqltext.Token) bool {
-	return len(parameter.Text) > 1 && strings.TrimRight(parameter.Text, "0123456789") == "$"
-}
 
 // Check reads the schema too, since a file that is no database opens without an error.
 func (sqliteEngine) Check(ctx context.Context, db *sql.DB, use engine.Use) ([]engine.Finding, error) {

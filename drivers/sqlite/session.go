@@ -70,7 +70,7 @@ func (s *session) begin(ctx context.Context, o engine.SessionOptions) (err error
 func (s *session) Syntax() sqltext.Dialect { return syntax }
 
 func (s *session) Open(ctx context.Context, statement cursor.Statement, _ *cursor.Plan) (cursor.Cursor, error) {
-	if err := s.restrict(ctx, statement); err != nil {
+	if err := s.ready(ctx, &statement); err != nil {
 		return nil, err
 	}
 	r, err := openReader(ctx, statement)
@@ -82,7 +82,7 @@ func (s *session) Open(ctx context.Context, statement cursor.Statement, _ *curso
 }
 
 func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.Result, error) {
-	if err := s.restrict(ctx, statement); err != nil {
+	if err := s.ready(ctx, &statement); err != nil {
 		return nil, err
 	}
 	defer s.release()
@@ -102,9 +102,12 @@ func openReader(ctx context.Context, s cursor.Statement) (*cursor.Reader, error)
 	return &cursor.Reader{Rows: rows}, err
 }
 
-// restrict readies the connection for the caller's statement, until release. The
-// tools' own queries are not restricted.
-func (s *session) restrict(ctx context.Context, statement cursor.Statement) error {
+// ready checks the caller's statement, and restricts the connection until release.
+// The tools' own queries are not restricted.
+func (s *session) ready(ctx context.Context, statement *cursor.Statement) (err error) {
+	if statement.Args, err = argumentsFor(statement.SQL, statement.Args); err != nil {
+		return err
+	}
 	if s.hidden != nil {
 		s.hider = newHider(s.hidden, statement.SQL)
 		if err := s.hider.err(); err != nil {
@@ -120,7 +123,7 @@ func (s *session) restrict(ctx context.Context, statement cursor.Statement) erro
 	} else {
 		s.unlimited = isModernc(statement.Driver)
 	}
-	s.namesAsText = namesReadAsText(ctx, statement) // now, since a statement that changes the schema compiles only once
+	s.namesAsText = namesReadAsText(ctx, *statement) // now, since a statement that changes the schema compiles only once
 	return nil
 }
 
@@ -131,7 +134,7 @@ func (s *session) release() {
 	s.undo = nil
 }
 
-// explain rewords an error that restrict has caused.
+// explain rewords an error that the restrictions have caused.
 func (s *session) explain(err error) error {
 	switch {
 	case err == nil:

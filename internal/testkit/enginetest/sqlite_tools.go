@@ -23,6 +23,8 @@ func RunSQLiteTools(t *testing.T, s Subject) {
 	}{
 		{"SELECT at FROM visit", "", `[["2024-01-31 00:00:00.000"]]`},
 		{"UPDATE visit SET at = at RETURNING at", "", `[["2024-01-31 00:00:00.000"]]`},
+		{"SELECT ?", envelope.InvalidArgument, "placeholder"},
+		{"DELETE FROM t WHERE id IS NOT $1", envelope.InvalidArgument, "placeholder"},
 		{"SELECT zeroblob(1000000000)", envelope.ResultTooLarge, lengthLimit},
 		{"SELECT length(randomblob(90000000))", envelope.ResultTooLarge, lengthLimit},
 		{"VALUES (1), (length(zeroblob(90000000)))", envelope.ResultTooLarge, lengthLimit},
@@ -39,6 +41,14 @@ func RunSQLiteTools(t *testing.T, s Subject) {
 	// This is a warning, or a failure where SQLite was built without double-quoted text.
 	if e := box.call(t, "run_query", sqlInput(`SELECT sum("nme") FROM t`)); !strings.Contains(e.Summary, `Did you mean "name"?`) {
 		t.Errorf("a misspelt quoted name gave: %s", e.Summary)
+	}
+	for _, query := range []string{"SELECT $2 - $1, $2", "SELECT ?2 - ?1, ?2", "SELECT -? + ?, 5"} {
+		parameters := []tools.Parameter{{Name: "a", Type: "integer"}, {Name: "b", Type: "integer"}}
+		all, err := tools.AddQuery([]*tools.Tool{box["run_query"]}, tools.Query{Name: "gap", Description: "b less a", SQL: query, Parameters: parameters})
+		check(t, err)
+		if e := (toolbox{"gap": all[1]}).call(t, "gap", `{"a":2,"b":5}`); result(e) != "[[3,5]]" {
+			t.Errorf("%s gave %s: %s", query, result(e), e.Summary)
+		}
 	}
 	// The application is left with its own limits and its own dates.
 	for query, want := range map[string]string{

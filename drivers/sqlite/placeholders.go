@@ -1,0 +1,75 @@
+package sqlite
+
+import (
+	"database/sql/driver"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/guard"
+	"github.com/rowjson/rowjson/internal/sqltext"
+)
+
+var _ engine.Binder = sqliteEngine{}
+
+// Placeholders finds ?, ?1 and $1. A bare ? takes the value after the highest so far.
+func (sqliteEngine) Placeholders(s guard.Statement) (positions []int, _ error) {
+	highest, questionMarks := 0, 0
+	for i, t := range s {
+		position := highest + 1
+		var err error
+		switch next := s.At(i + 1); {
+		case t.Is("?"):
+			questionMarks++
+			if next.Kind == sqltext.Number && next.Start == t.End {
+				position, err = strconv.Atoi(next.Text)
+			}
+		case t.Kind == sqltext.Parameter:
+			position, err = strconv.Atoi(strings.TrimPrefix(t.Text, "$"))
+		default:
+			continue
+		}
+		if err != nil {
+			return nil, errors.New("its SQL has a named placeholder, but parameters are bound in order: write ?, or ?1, ?2 and so on")
+		}
+		positions, highest = append(positions, position), max(highest, position)
+	}
+	if 0 < questionMarks && questionMarks < len(positions) {
+		return nil, errors.New("its SQL has placeholders with ? and with $, which SQLite numbers apart: write only one kind")
+	}
+	return positions, nil
+}
+
+// isNumbered reports whether a parameter is written as $1.
+func isNumbered(parameter sqltext.Token) bool {
+	return len(parameter.Text) > 1 && strings.TrimRight(parameter.Text, "0123456789") == "$"
+}
+
+// argumentsFor returns a tool's arguments in a form that every driver binds rightly.
+// To SQLite $2 is a name, and mattn and ncruces would give it the first value if it
+// came first. ncruces would also take a missing value for NULL.
+func argumentsFor(sql string, args []driver.NamedValue) ([]driver.NamedValue, error) {
+	if !strings.ContainsAny(sql, "?$") {
+		return args, nil
+	}
+	for t := range syntax.Tokens(sql) {
+		if !t.Is("?") && t.Kind != sqltext.Parameter {
+			continue
+		}
+		if len(args) == 0 {
+			return nil, dberror.New(envelope.InvalidArgument, "the statement has a placeholder, but the tool takes no values: write them into the SQL", nil)
+		}
+		if isNumbered(t) {
+			args = slices.Clone(args)
+			for i := range args {
+				args[i].Name = strconv.Itoa(args[i].Ordinal)
+			}
+		}
+		break
+	}
+	return args, nil
+}
