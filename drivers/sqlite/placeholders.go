@@ -18,7 +18,7 @@ var _ engine.Binder = sqliteEngine{}
 
 // Placeholders finds ?, ?1 and $1. A bare ? takes the value after the highest so far.
 func (sqliteEngine) Placeholders(s guard.Statement) (positions []int, _ error) {
-	highest, questionMarks := 0, 0
+	highest, questionMarks, inOrder := 0, 0, true
 	for i, t := range s {
 		position := highest + 1
 		var err error
@@ -37,8 +37,9 @@ func (sqliteEngine) Placeholders(s guard.Statement) (positions []int, _ error) {
 			return nil, errors.New("its SQL has a named placeholder, but parameters are bound in order: write ?, or ?1, ?2 and so on")
 		}
 		positions, highest = append(positions, position), max(highest, position)
+		inOrder = inOrder && position == len(positions)
 	}
-	if 0 < questionMarks && questionMarks < len(positions) {
+	if 0 < questionMarks && questionMarks < len(positions) && !inOrder {
 		return nil, errors.New("its SQL has placeholders with ? and with $, which SQLite numbers apart: write only one kind")
 	}
 	return positions, nil
@@ -56,20 +57,18 @@ func argumentsFor(sql string, args []driver.NamedValue) ([]driver.NamedValue, er
 	if !strings.ContainsAny(sql, "?$") {
 		return args, nil
 	}
+	questionMark, dollar := false, false
 	for t := range syntax.Tokens(sql) {
-		if !t.Is("?") && t.Kind != sqltext.Parameter {
-			continue
+		questionMark, dollar = questionMark || t.Is("?"), dollar || t.Kind == sqltext.Parameter
+	}
+	if len(args) == 0 && (questionMark || dollar) {
+		return nil, dberror.New(envelope.InvalidArgument, "the statement has a placeholder, but the tool takes no values: write them into the SQL", nil)
+	}
+	if dollar && !questionMark { // Placeholders allows both only where they are in order
+		args = slices.Clone(args)
+		for i := range args {
+			args[i].Name = strconv.Itoa(args[i].Ordinal)
 		}
-		if len(args) == 0 {
-			return nil, dberror.New(envelope.InvalidArgument, "the statement has a placeholder, but the tool takes no values: write them into the SQL", nil)
-		}
-		if isNumbered(t) {
-			args = slices.Clone(args)
-			for i := range args {
-				args[i].Name = strconv.Itoa(args[i].Ordinal)
-			}
-		}
-		break
 	}
 	return args, nil
 }

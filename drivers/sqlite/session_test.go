@@ -109,3 +109,9 @@ func TestMaxBytesRaisesTheLimitOnAValue(t *testing.T) {
 		t.Errorf("the library has limited its host's heap to %d", limit)
 	}
 }
+
+func TestPlaceholdersThatSQLiteNumbersApartAreRefused(t *testing.T) {
+	if positions, err := (sqliteEngine{}).Placeholders(slices.Collect(syntax.Tokens("SELECT $2, ?1"))); err == nil {
+		t.Errorf("got %v, though both are SQLite's first parameter", positions)
+	}
+}

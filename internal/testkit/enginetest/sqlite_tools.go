@@ -42,7 +42,7 @@ func RunSQLiteTools(t *testing.T, s Subject) {
 	if e := box.call(t, "run_query", sqlInput(`SELECT sum("nme") FROM t`)); !strings.Contains(e.Summary, `Did you mean "name"?`) {
 		t.Errorf("a misspelt quoted name gave: %s", e.Summary)
 	}
-	for _, query := range []string{"SELECT $2 - $1, $2", "SELECT ?2 - ?1, ?2", "SELECT -? + ?, 5"} {
+	for _, query := range []string{"SELECT $2 - $1, $2", "SELECT ?2 - ?1, ?2", "SELECT -? + ?, 5", "SELECT -$1 + ?, 5"} {
 		parameters := []tools.Parameter{{Name: "a", Type: "integer"}, {Name: "b", Type: "integer"}}
 		all, err := tools.AddQuery([]*tools.Tool{box["run_query"]}, tools.Query{Name: "gap", Description: "b less a", SQL: query, Parameters: parameters})
 		check(t, err)
