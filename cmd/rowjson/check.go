@@ -101,6 +101,13 @@ func checkSource(ctx context.Context, c config.Config, s *source.Source) []engin
 			within("hidden", func(ctx context.Context) ([]engine.Finding, error) { return checkHidden(ctx, s, hidden) }),
 			within("hidden", func(ctx context.Context) ([]engine.Finding, error) { return checkPatterns(ctx, s, patterns) }))
 	}
+	for _, caller := range c.Callers {
+		if own := caller.Caller(caller.Name); own.Settings != nil && caller.MayUse(s.Name, "") {
+			findings = append(findings, within("settings of "+own.Name, func(ctx context.Context) ([]engine.Finding, error) {
+				return nil, checker.Prepare(ctx, s.DB, engine.Trial{SQL: "SELECT 1", Settings: own.Settings})
+			})...)
+		}
+	}
 	for _, q := range c.Queries {
 		if q.Datasource != "" && !strings.EqualFold(q.Datasource, s.Name) {
 			continue

@@ -42,7 +42,7 @@ func TestCheckFindsEachProblemAndItsSQLFixesIt(t *testing.T) {
 		found := []string{`ok +TLS: `, `ok +version: .*\d`, `problem +writes: .*(notes.*people|people.*notes)`, `problem +hidden: .*people.*ssn`, `ok +query one: it prepares`}
 		if s.Engine == "postgres" {
 			other := d.NewRole(t)
-			d.Exec(t, "ALTER TABLE notes ENABLE ROW LEVEL SECURITY", "ALTER ROLE "+other+" BYPASSRLS", "GRANT pg_read_server_files TO "+user)
+			d.Exec(t, "ALTER TABLE notes ENABLE ROW LEVEL SECURITY", "ALTER ROLE "+other+" BYPASSRLS", "GRANT pg_read_server_files TO "+user, "GRANT SELECT (id) ON people TO "+other)
 			config += "callers: [{name: ada, token: a, role: " + other + "}, {name: bob, token: b}]"
 			found = append(found, `problem +role \w+: the account cannot take it`, `problem +query one as \w+: permission denied`, `warning +settings: `,
 				`problem +row-level security: role \w+ bypasses it by BYPASSRLS`, `problem +row-level security: the account bypasses it through the view public.ids`,
@@ -118,4 +118,16 @@ func TestCheckSaysWhetherASQLiteFileCanBeWritten(t *testing.T) {
 		runCheckCommand(t, []string{"--db", "a=" + d.URL, "--db", "b=" + d.URL + "?mode=ro"}, `(?s)source a.*warning +writes: .*add mode=ro.*source b.*ok +writes: .*only for reading`)
 		runCheckCommand(t, []string{"--db", "a=" + d.URL, "--db", "b=" + d.URL + "?mode=ro", "--allow-writes"}, `(?s)source a.*ok +writes: .*source b.*warning +writes: .*only for reading`)
 	}, "sqlite")
+}
+
+func TestCheckTriesEachCallersSettings(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		_, account := s.NewDatabase(t).NewAccount(t)
+		config := writeConfig(t, fmt.Sprintf(`sources: [{name: shop, url: %q}]
+callers:
+- {name: ada, token: a, settings: {app.tenant: eu}}
+- {name: bob, token: b, settings: {tenant: eu}}`, account.URL))
+		runCheckCommand(t, []string{"--config", config}, `problem +settings of bob: .*"tenant"`, "\n1 problem, ")
+	}, "postgres")
 }

@@ -21,14 +21,20 @@ import (
 // it would be gone by then.
 const holdTime = 200 * time.Millisecond
 
-// slowInsert returns an INSERT into w that would commit after ten minutes. Its text
-// has d's name, by which a dbtest.Monitor finds it.
-func slowInsert(d *dbtest.Database) string {
-	if d.Engine == "postgres" {
-		return "INSERT INTO w SELECT 1 FROM pg_sleep(600) AS " + d.Database
-	}
-	return "INSERT INTO w SELECT sleep(600) AS " + d.Database
+// slowQuery returns a query of one row that takes ten minutes or more. A
+// dbtest.Monitor finds it by its column's name.
+func slowQuery(d *dbtest.Database) string {
+	return "SELECT 1 AS slow_" + d.Database + map[string]string{
+		"postgres": " FROM pg_sleep(600)",
+		// MySQL may take a KILL for the end of the SLEEP, which then returns 1, and go on.
+		"mysql": " FROM DUAL WHERE sleep(600) = 0",
+		// All of MariaDB's SLEEPs share one lock, on which a KILL can stall them.
+		"mariadb": " FROM DUAL WHERE master_gtid_wait('7-7-999999999', 600) = 0",
+		"trino":   " FROM tpch.sf100000.lineitem WHERE comment = ''",
+	}[d.Engine]
 }
+
+func slowInsert(d *dbtest.Database) string { return "INSERT INTO w " + slowQuery(d) }
 
 // callLine returns a request to run sql, on one line.
 func callLine(tool, sql string) string {
@@ -89,8 +95,8 @@ var starters = map[string]starter{
 func wantStopped(t *testing.T, p *process, d *dbtest.Database, monitor *dbtest.Monitor) {
 	t.Helper()
 	status := exitStatus(p.Wait())
-	if running := monitor.Running(t, d.Database); running != nil {
-		monitor.Kill(t, d.Database)
+	if running := monitor.Running(t, "slow_"+d.Database); running != nil {
+		monitor.Kill(t, "slow_"+d.Database)
 		t.Errorf("the command has ended, and its statement runs on as %s", running)
 	}
 	if p.Args[1] == "serve" && status != 0 {
@@ -135,7 +141,7 @@ func TestCommandDoesNotExitBeforeItsCancelIsDelivered(t *testing.T) {
 			t.Run(name, func(t *testing.T) {
 				far, proxy := d.ThroughProxy(t)
 				p, stop := start(t, withQuery(far.URL, ""), slowInsert(d)) // over TLS, if the server offers it
-				dbtest.Eventually(t, "the statement runs", func() bool { return monitor.Running(t, d.Database) != nil })
+				dbtest.Eventually(t, "the statement runs", func() bool { return monitor.Running(t, "slow_"+d.Database) != nil })
 				release := proxy.HoldNewConnections()
 				check(t, stop())
 				time.AfterFunc(holdTime, release)
@@ -152,15 +158,10 @@ func TestSignalEndsTheCommandOnADeadLink(t *testing.T) {
 		t.Parallel()
 		d := s.NewDatabase(t)
 		monitor := d.Monitor(t)
-		sql := map[string]string{
-			"pgx":   "SELECT pg_sleep(600) AS ",
-			"mysql": "SELECT sleep(600) AS ",
-			"trino": "SELECT count(*) FROM tpch.sf100000.lineitem AS ",
-		}[s.Driver] + "dead_" + d.Database
-		defer monitor.Kill(t, "dead_"+d.Database)
+		defer monitor.Kill(t, "slow_"+d.Database)
 		far, proxy := d.ThroughProxy(t)
-		p, stop := starters["query"](t, far.URL, sql)
-		dbtest.Eventually(t, "the statement runs", func() bool { return monitor.Running(t, "dead_"+d.Database) != nil })
+		p, stop := starters["query"](t, far.URL, slowQuery(d))
+		dbtest.Eventually(t, "the statement runs", func() bool { return monitor.Running(t, "slow_"+d.Database) != nil })
 		proxy.Freeze()
 		check(t, stop())
 		began := time.Now()

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/rowjson/rowjson/internal/catalog"
@@ -40,16 +39,15 @@ func (postgresEngine) Placeholders(s guard.Statement) (positions []int, _ error)
 	return positions, nil
 }
 
-// inspect runs fn under a role, or "" for the account's own, in a transaction that
-// changes nothing.
-func inspect(ctx context.Context, db *sql.DB, role string, fn func(*sql.Tx) error) error {
+// inspect runs the statements of setUp and then fn, in a transaction that changes nothing.
+func inspect(ctx context.Context, db *sql.DB, setUp []string, fn func(*sql.Tx) error) error {
 	tx, err := db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // nothing was written
-	if role != "" {
-		if _, err := tx.ExecContext(ctx, "SET LOCAL ROLE "+pgx.Identifier{role}.Sanitize()); err != nil {
+	for _, statement := range setUp {
+		if _, err := tx.ExecContext(ctx, statement); err != nil {
 			return err
 		}
 	}
@@ -59,18 +57,13 @@ func inspect(ctx context.Context, db *sql.DB, role string, fn func(*sql.Tx) erro
 // inspectCatalog keeps a user's own functions and operators out of our queries, and
 // makes the server print every name with its schema.
 func inspectCatalog(ctx context.Context, db *sql.DB, fn func(*sql.Tx) error) error {
-	return inspect(ctx, db, "", func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, "SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL jit = off"); err != nil {
-			return err
-		}
-		return fn(tx)
-	})
+	return inspect(ctx, db, []string{"SET LOCAL search_path = pg_catalog, pg_temp", "SET LOCAL jit = off"}, fn)
 }
 
 // Prepare parses the query, which finds its names, and then plans it, since only
 // that checks the grants.
 func (postgresEngine) Prepare(ctx context.Context, db *sql.DB, q engine.Trial) error {
-	return inspect(ctx, db, q.Role, func(tx *sql.Tx) error {
+	return inspect(ctx, db, assumeRole(q.Role, q.Settings), func(tx *sql.Tx) error {
 		stmt, err := tx.PrepareContext(ctx, q.SQL)
 		if err != nil {
 			return err
@@ -78,8 +71,8 @@ func (postgresEngine) Prepare(ctx context.Context, db *sql.DB, q engine.Trial) e
 		if err := stmt.Close(); err != nil {
 			return err
 		}
-		// A plan can fail where a call would not: it has NULL for each parameter and
-		// none of a caller's settings, and not every statement has one.
+		// A plan can fail where a call would not: it has NULL for each parameter, and
+		// not every statement has one.
 		const insufficientPrivilege = "42501"
 		_, err = tx.ExecContext(ctx, "EXPLAIN (COSTS OFF) "+q.SQL, make([]any, q.Parameters)...)
 		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code != insufficientPrivilege {

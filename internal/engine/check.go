@@ -24,8 +24,10 @@ type Checker interface {
 type Trial struct {
 	SQL        string
 	Parameters int
-	Role       string          // "" unless the engine is a [RoleSetter]
-	Hidden     *catalog.Hidden // which only a [Hider] needs
+	// Role and Settings are set only for a [RoleSetter].
+	Role     string
+	Settings map[string]string
+	Hidden   *catalog.Hidden // which only a [Hider] needs
 }
 
 // ColumnLister is an engine that can name every column, even those that the account

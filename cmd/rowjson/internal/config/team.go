@@ -218,6 +218,14 @@ func (r Rights) check(name string, offered []*tools.Tool) error {
 	return At(r.Place, err)
 }
 
+// MayUse reports whether r covers a source, and a tool on it unless that is "".
+func (r Rights) MayUse(source, tool string) bool {
+	allows := func(names []Name, name string) bool {
+		return names == nil || slices.ContainsFunc(names, func(n Name) bool { return strings.EqualFold(n.Text, name) })
+	}
+	return allows(r.Sources, source) && (tool == "" || allows(r.Tools, tool))
+}
+
 // Roles returns the roles of the callers that may use a source, and a tool on it
 // unless that is "". A caller without a role gives "".
 func (c *Config) Roles(source, tool string) []string {
@@ -228,13 +236,10 @@ func (c *Config) Roles(source, tool string) []string {
 	if c.OIDC != nil {
 		all = append(all, c.OIDC.Rights)
 	}
-	allows := func(names []Name, name string) bool {
-		return names == nil || slices.ContainsFunc(names, func(n Name) bool { return strings.EqualFold(n.Text, name) })
-	}
 	var roles []string
 	for _, r := range all {
 		switch {
-		case !allows(r.Sources, source), tool != "" && !allows(r.Tools, tool):
+		case !r.MayUse(source, tool):
 		case r.Roles == nil:
 			roles = append(roles, "")
 		default:
