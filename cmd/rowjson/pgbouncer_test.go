@@ -57,6 +57,18 @@ func TestCommandBehindPgBouncer(t *testing.T) {
 			wantRows(t, withQuery(pooled.As(user, "hunter2").URL, "schema=shop"), "SELECT current_schema::text", `[["shop"]]`)
 		})
 
+		t.Run("another client's lock stays", func(t *testing.T) {
+			c, _ := serveStdio(t, protocols[0], "--db", pooled.URL)
+			const locks = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()"
+			c.want(t, "run_query", arguments{"sql": locks}, "")
+			pooled.Exec(t, "SELECT pg_advisory_lock(7)")
+			for range 2 {
+				if got := c.want(t, "run_query", arguments{"sql": locks}, ""); got != "[[1]]" {
+					t.Errorf("the server's connection holds %s locks", got)
+				}
+			}
+		})
+
 		t.Run("serve keeps its calls apart", func(t *testing.T) {
 			c, _ := serveStdio(t, protocols[0], "--db", d.ThroughPgBouncer(t, 3).URL)
 			ctx, cancel := context.WithCancel(t.Context())

@@ -39,6 +39,9 @@ type baseline struct {
 	timeout string // statement_timeout, as the server shows it
 	// keepLocks says that advisory locks must be left alone, since some are the application's.
 	keepLocks bool
+	// unshared says that nobody else can take such a lock here: the connection is the
+	// command's own, and no pooler stands between it and the server.
+	unshared bool
 }
 
 var (

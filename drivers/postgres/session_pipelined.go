@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -77,10 +78,12 @@ func (s *pipelinedSession) begin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.addMain(baselineQuery, &pgx.ExtendedQueryBuilder{})
+	p.addMain(baselineQuery+", pg_catalog.pg_backend_pid()", &pgx.ExtendedQueryBuilder{})
 	p.send(ctx)
 	for p.Next() {
 		s.found = baseline{timeout: string(p.values[0]), keepLocks: string(p.values[1]) == "t"}
+		// A pooler gives its client a process id of its own making.
+		s.found.unshared = p.conn.CustomData()[commandKey] != nil && string(p.values[2]) == strconv.FormatUint(uint64(p.conn.PID()), 10)
 		s.state.baseline, s.pending = s.found, s.lowerTimeout()
 	}
 	return markNotBegun(p, p.Err())
@@ -146,8 +149,11 @@ func (s *pipelinedSession) start(ctx context.Context, statement cursor.Statement
 // checkBaseline fails with invalidText, and words for the server's log, unless
 // the connection has b, which holds no locks.
 func checkBaseline(b baseline) string {
-	return "SELECT (CASE WHEN " + holdsLocks + " OR " + currentTimeout + " OPERATOR(pg_catalog.<>) " + quoteText(b.timeout) +
-		" THEN 'rowjson: statement_timeout or an advisory lock has changed, so the call starts again' END)::pg_catalog.int4"
+	changed := currentTimeout + " OPERATOR(pg_catalog.<>) " + quoteText(b.timeout)
+	if !b.unshared { // looking for locks costs the server twice as much as a small query
+		changed = holdsLocks + " OR " + changed
+	}
+	return "SELECT (CASE WHEN " + changed + " THEN 'rowjson: statement_timeout or an advisory lock has changed, so the call starts again' END)::pg_catalog.int4"
 }
 
 const invalidText = "22P02"

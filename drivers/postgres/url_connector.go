@@ -23,6 +23,9 @@ import (
 
 var _ engine.URLConnector = postgresEngine{}
 
+// commandKey marks, in its CustomData, a connection that no application shares.
+const commandKey = "github.com/rowjson/rowjson/cmd/rowjson"
+
 // urlConnector opens the connections of one URL, and blames the URL for a
 // setting that the server refuses at login.
 type urlConnector struct {
@@ -63,7 +66,10 @@ func (s *urlSettings) apply(config *pgx.ConnConfig, clientName string) {
 		dialer.KeepAlive = -1
 	}
 	config.DialFunc = dialer.DialContext
-	config.AfterConnect = acceptAnyBytes
+	config.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
+		conn.CustomData()[commandKey] = true
+		return acceptAnyBytes(ctx, conn)
+	}
 	if s.hostAddress != "" {
 		config.LookupFunc = func(context.Context, string) ([]string, error) { return []string{s.hostAddress}, nil }
 	}
