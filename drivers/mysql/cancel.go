@@ -3,9 +3,9 @@ package mysql
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -33,36 +33,41 @@ func identify(ctx context.Context, conn driver.Conn) (thread, error) {
 	if t.asked {
 		return *t, nil
 	}
-	row, err := queryRow(ctx, conn, "SELECT CAST(CONNECTION_ID() AS CHAR), CONCAT(@@hostname, ':', @@port) LIMIT 1")
+	// ProxySQL gives the id that its KILL takes only for exactly this text.
+	id, err := queryValue(ctx, conn, "SELECT CONNECTION_ID()")
+	if errors.Is(err, io.EOF) { // sql_select_limit is 0
+		id, err = queryValue(ctx, conn, "SELECT CONNECTION_ID() LIMIT 1")
+	}
+	if err == nil {
+		t.server, err = queryValue(ctx, conn, "SELECT CONCAT(@@hostname, ':', @@port) LIMIT 1")
+	}
 	if _, refused := errors.AsType[*mysql.MySQLError](err); err != nil && !refused {
 		return thread{}, err
 	}
 	t.asked = true
 	if err == nil {
-		t.id, _ = strconv.ParseUint(row[0], 10, 64)
-		t.server = row[1]
+		t.id, _ = strconv.ParseUint(id, 10, 64)
 	}
 	return *t, nil
 }
 
-// queryRow reads to the end of the result, since the driver's Close heeds no context.
-func queryRow(ctx context.Context, conn driver.Conn, query string) (row []string, err error) {
+// queryValue reads to the end of the result, since the driver's Close heeds no context.
+func queryValue(ctx context.Context, conn driver.Conn, query string) (string, error) {
 	rows, err := drivercall.Query(ctx, conn, query, nil)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	defer rows.Close()
-	values := make([]driver.Value, len(rows.Columns()))
-	if err := rows.Next(values); err != nil {
-		return nil, err
+	row := make([]driver.Value, 1)
+	var text sql.NullString
+	if err := rows.Next(row); err != nil {
+		return "", err
 	}
-	for _, v := range values {
-		row = append(row, fmt.Sprintf("%s", v))
+	_ = text.Scan(row[0]) // which takes any driver's value
+	if err := rows.Next(row); !errors.Is(err, io.EOF) {
+		return "", cmp.Or(err, errors.New("more than one row"))
 	}
-	if err := rows.Next(values); !errors.Is(err, io.EOF) {
-		return nil, cmp.Or(err, errors.New("more than one row"))
-	}
-	return row, nil
+	return text.String, nil
 }
 
 // readsLastStatement reports whether query asks about the statement before it,
@@ -123,6 +128,10 @@ func (k *killer) connect(ctx context.Context) error {
 
 func (k *killer) send(ctx context.Context) error {
 	_, err := drivercall.Exec(ctx, k.other, "KILL QUERY "+strconv.FormatUint(k.victim.id, 10), nil)
+	if err != nil && !cursor.FromDatabase(err) { // the next try gets a new connection
+		k.release()
+		k.other = nil
+	}
 	return err
 }
 

@@ -5,8 +5,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"slices"
-	"strings"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -19,40 +17,60 @@ import (
 
 // Server error numbers.
 const (
-	notRolledBack = 1196
-	unpreparable  = 1295
+	explainedQuery = 1003
+	notRolledBack  = 1196
+	unpreparable   = 1295
 )
 
+// connection is what the tools know of a connection.
+type connection struct {
+	// exclusive says that the command has opened it, so no application can change its
+	// settings or mind ours. They are then read once, and never put back.
+	exclusive bool
+	known     bool
+	// usual are the settings that it came with, and current those that it has now.
+	usual, current settings
+	// noWarnings says that the server holds none from an earlier statement.
+	noWarnings bool
+}
+
+// session takes five round trips for a query on an exclusive connection: START
+// TRANSACTION, prepare, execute, SHOW WARNINGS and ROLLBACK.
 type session struct {
 	conn       *sql.Conn
-	mode       string // sql_mode
+	state      *connection
 	statements []*sql.Stmt
 	write      bool
 	committed  bool
 }
 
 func (mysqlEngine) Begin(ctx context.Context, o engine.SessionOptions) (engine.Session, error) {
-	s := &session{conn: o.SQLConn, write: o.Write}
-	if err := catalog.Scan(ctx, s.conn, "SELECT @@sql_mode LIMIT 1", nil, func() {}, &s.mode); err != nil {
+	state := cursor.State[connection](o.Conn.Driver)
+	if !state.exclusive || !state.known {
+		usual, err := readSettings(ctx, o.SQLConn)
+		if err != nil {
+			return nil, err
+		}
+		state.usual, state.current, state.known, state.noWarnings = usual, usual, true, true
+	}
+	if err := state.current.change(ctx, o.SQLConn, state.usual.forCall(o.Timeout)); err != nil {
 		return nil, err
 	}
 	start := "START TRANSACTION READ ONLY"
 	if o.Write {
 		start = "START TRANSACTION"
 	}
-	if _, err := s.conn.ExecContext(ctx, start); err != nil {
+	if state.usual.mariaDB && !state.noWarnings { // as in readSettings, and in the same round trip
+		start = "BEGIN NOT ATOMIC DO (SELECT 1 FROM (SELECT 1) one); " + start + "; END"
+	}
+	state.noWarnings = false
+	if _, err := o.SQLConn.ExecContext(ctx, start); err != nil {
 		return nil, err
 	}
-	return s, nil
+	return &session{conn: o.SQLConn, state: state, write: o.Write}, nil
 }
 
-func (s *session) Syntax() sqltext.Dialect {
-	d, modes := syntax, strings.Split(s.mode, ",")
-	d.BackslashEscapes = !slices.Contains(modes, "NO_BACKSLASH_ESCAPES")
-	d.DoubleQuotedStrings = !slices.Contains(modes, "ANSI_QUOTES")
-	d.Brackets = slices.Contains(modes, "MSSQL")
-	return d
-}
+func (s *session) Syntax() sqltext.Dialect { return s.state.usual.syntax() }
 
 // prepare returns nil for the few statements that cannot be prepared. A prepared
 // one is a single statement even under multiStatements, and keeps every digit
@@ -97,10 +115,36 @@ func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.
 	return result, err
 }
 
-func (s *session) Warnings(context.Context) ([]string, int, error) { return nil, 0, nil }
+// Warnings includes notes, since that is all that a rounded decimal gets. It leaves
+// out the one in which MySQL repeats the query of an EXPLAIN.
+func (s *session) Warnings(ctx context.Context) (messages []string, count int, err error) {
+	listed := 0
+	err = s.eachWarning(ctx, func(code int, message string) {
+		listed++
+		if code != explainedQuery {
+			messages = append(messages, message)
+		}
+	})
+	count = listed
+	if err == nil && listed >= s.state.current.maxWarnings { // the server only counts the rest
+		err = catalog.Scan(ctx, s.conn, "SHOW COUNT(*) WARNINGS", nil, func() {}, &count)
+	}
+	s.state.noWarnings = err == nil && listed == 0 && !s.write // rolling back a write can warn too
+	return messages, count - (listed - len(messages)), err
+}
+
+func (s *session) eachWarning(ctx context.Context, found func(code int, message string)) error {
+	var level, message string
+	var code int
+	return catalog.Scan(ctx, s.conn, "SHOW WARNINGS", nil, func() { found(code, message) }, &level, &code, &message)
+}
+
+// andStop overrides completion_type, which can have a COMMIT or a ROLLBACK start
+// another transaction, or hang up.
+const andStop = " AND NO CHAIN NO RELEASE"
 
 func (s *session) Commit(ctx context.Context) error {
-	_, err := s.conn.ExecContext(ctx, "COMMIT")
+	_, err := s.conn.ExecContext(ctx, "COMMIT"+andStop)
 	s.committed = err == nil
 	return err
 }
@@ -109,11 +153,15 @@ func (s *session) End(ctx context.Context, statement guard.Statement) (end engin
 	for _, stmt := range s.statements {
 		_ = stmt.Close()
 	}
-	_, err := s.conn.ExecContext(ctx, "ROLLBACK")
+	// This comes first because, with autocommit off, its query starts a transaction.
+	changed := s.write && statement.MayLeaveState() || callsStoredFunction(ctx, s.conn, statement)
+	_, err := s.conn.ExecContext(ctx, "ROLLBACK"+andStop)
 	if s.write && !s.committed && statement != nil {
 		end.Caveat = s.doubt(ctx, statement, err == nil)
 	}
-	end.Reusable = err == nil && (!s.write || !statement.MayLeaveState()) && !s.callsStoredFunction(ctx, statement)
+	if err == nil && !changed {
+		end.Reusable = s.state.exclusive || s.state.current.change(ctx, s.conn, s.state.usual) == nil
+	}
 	return end
 }
 
@@ -122,11 +170,8 @@ func (s *session) doubt(ctx context.Context, statement guard.Statement, rolledBa
 	if !statement.ChangesRows() && !statement.IsQuery() {
 		return "MySQL and MariaDB cannot roll back DDL or what a procedure commits, so part of it may have taken effect."
 	}
-	var level, message string
-	var code int
 	incomplete := false
-	if !rolledBack || catalog.Scan(ctx, s.conn, "SHOW WARNINGS", nil,
-		func() { incomplete = incomplete || code == notRolledBack }, &level, &code, &message) != nil {
+	if !rolledBack || s.eachWarning(ctx, func(code int, _ string) { incomplete = incomplete || code == notRolledBack }) != nil {
 		return "It was not committed, but any change to a table without transactions (such as MyISAM) stays."
 	}
 	if incomplete {
@@ -135,26 +180,12 @@ func (s *session) doubt(ctx context.Context, statement guard.Statement, rolledBa
 	return ""
 }
 
-// callsStoredFunction reports whether the statement may have run code that can
-// leave a lock or a variable on the connection, where no query can list them.
-func (s *session) callsStoredFunction(ctx context.Context, statement guard.Statement) bool {
-	names := statement.Calls()
-	if names == nil {
-		return false
-	}
-	in, args := inList(names)
-	var n int
-	err := catalog.Scan(ctx, s.conn,
-		"SELECT count(*) FROM information_schema.routines WHERE routine_type = 'FUNCTION' AND routine_name IN "+in+" LIMIT 1", args, func() {}, &n)
-	return err != nil || n > 0
-}
-
 // grantee is the current account, as information_schema spells it.
 const grantee = `CONCAT('''', LEFT(CURRENT_USER(), CHAR_LENGTH(CURRENT_USER()) - CHAR_LENGTH(SUBSTRING_INDEX(CURRENT_USER(), '@', -1)) - 1),
 	'''@''', SUBSTRING_INDEX(CURRENT_USER(), '@', -1), '''')`
 
 func (mysqlEngine) Superuser(ctx context.Context, db *sql.DB) (is bool, err error) {
-	err = db.QueryRowContext(ctx, `SELECT count(*) > 0 FROM information_schema.user_privileges
-		WHERE privilege_type = 'SUPER' AND grantee = `+grantee).Scan(&is)
+	err = catalog.Scan(ctx, db, `SELECT count(*) > 0 FROM information_schema.user_privileges
+		WHERE privilege_type = 'SUPER' AND grantee = `+grantee+" LIMIT 1", nil, func() {}, &is)
 	return is, err
 }

@@ -14,8 +14,10 @@ import (
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/wrap"
 )
 
 var _ engine.URLConnector = mysqlEngine{}
@@ -42,6 +44,14 @@ func (mysqlEngine) Connector(t engine.Target) (driver.Connector, error) {
 }
 
 func (c *urlConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := c.logIn(ctx)
+	if err == nil {
+		cursor.State[connection](wrap.Unwrap(conn)).exclusive = true
+	}
+	return conn, err
+}
+
+func (c *urlConnector) logIn(ctx context.Context) (driver.Conn, error) {
 	config := c.config
 	conn, err := c.Connector.Connect(ctx)
 	// The driver falls back only if the server offers no TLS. An old server offers
