@@ -65,6 +65,9 @@ type steppedColumn struct {
 func (s *stepper) Columns(p *cursor.Plan) []cursor.Column {
 	columns := p.Columns(s.rows)
 	s.columns, s.maxRowBytes = make([]steppedColumn, len(columns)), p.MaxRowBytes
+	if !s.parsesDates && p.Override == nil {
+		s.maxRowBytes = p.MaxVerbatimBytes()
+	}
 	for i, c := range columns {
 		stepped := steppedColumn{index: int32(i), declaredAsDate: c.DatabaseType == "DATE"} //nolint:gosec // SQLite counts columns in an int32
 		stepped.holdsTimes = s.parsesDates && (stepped.declaredAsDate || c.DatabaseType == "DATETIME" || c.DatabaseType == "TIMESTAMP")

@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ngrok/sqlmw"
@@ -12,7 +13,9 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/tools"
 )
@@ -113,5 +116,27 @@ func TestMaxBytesRaisesTheLimitOnAValue(t *testing.T) {
 func TestPlaceholdersThatSQLiteNumbersApartAreRefused(t *testing.T) {
 	if positions, err := (sqliteEngine{}).Placeholders(slices.Collect(syntax.Tokens("SELECT $2, ?1"))); err == nil {
 		t.Errorf("got %v, though both are SQLite's first parameter", positions)
+	}
+}
+
+// This test changes what all connections share, so it is not parallel.
+func TestMissingPrivateFieldIsReported(t *testing.T) {
+	db := open(t, "sqlite+json", ":memory:", "CREATE TABLE t (at DATETIME); INSERT INTO t VALUES ('2024-01-31 00:00:00'), (NULL)")
+	rename := func(name string) {
+		connDB.name = name
+		connDB.offsets.Clear()
+	}
+	defer rename(connDB.name)
+	rename("renamed")
+
+	if e := execute(t, db, "SELECT at FROM t"); !strings.Contains(e.Summary, unlimited) || !strings.Contains(e.Summary, notAsStored) {
+		t.Errorf("the tool said: %s", e.Summary)
+	}
+	limited, err := rowjson.New(rowjson.Options{MaxRows: 1})
+	must(t, err)
+	var out strings.Builder
+	err = limited.Query(t.Context(), &out, db, "SELECT at FROM t")
+	if !strings.Contains(out.String(), `[["2024-01-31T00:00:00"]]`) || !strings.Contains(out.String(), cursor.Unconfirmed) {
+		t.Errorf("Query gave %v: %s", err, &out)
 	}
 }

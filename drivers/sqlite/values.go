@@ -44,7 +44,7 @@ func declaredType(name string) envelope.Type {
 		return envelope.TypeText
 	case has("BLOB"):
 		return envelope.TypeBinary
-	case has("REAL"), has("FLOA"), has("DOUB"):
+	case has("REAL"), has("FLOA"), has("DOUB"): //nolint:misspell // SQLite looks for just these letters
 		return envelope.TypeFloat
 	}
 	return envelope.TypeAny

@@ -52,12 +52,17 @@ type Plan struct {
 // MaxRowBytes returns [Plan.MaxRowBytes] for a document with this MaxBytes. It
 // leaves room for values that shrink, such as JSON that is full of white space.
 func MaxRowBytes(maxBytes int) int {
-	const slack, most = 4 << 20, 1 << 30
+	const most = 1 << 30
 	if maxBytes == 0 || maxBytes > most {
 		return 0
 	}
 	return maxBytes + slack
 }
+
+const slack = 4 << 20
+
+// MaxVerbatimBytes is [Plan.MaxRowBytes] for a row none of whose cells can shrink.
+func (p *Plan) MaxVerbatimBytes() int { return max(0, p.MaxRowBytes-slack) }
 
 // RowTooLargeError is a row that is over [Plan.MaxRowBytes].
 type RowTooLargeError struct {
