@@ -251,6 +251,18 @@ func TestManyTablesComeInPagesAndTakeNoMoreQueries(t *testing.T) {
 			t.Errorf("the pages hold %v", listed)
 		}
 
+		// Of 13 lean pages, only the first, the second and the fifth ask about their tables.
+		lean := newAgent(t, tools.Options{Lean: true}, reader(db))
+		var counts []int32
+		for offset := 0; offset < len(names); offset += 40 {
+			queries.Store(0)
+			lean.wantPage(offset, len(names), names[offset])
+			counts = append(counts, queries.Load())
+		}
+		if least := slices.Min(counts); len(slices.DeleteFunc(slices.Clone(counts), func(n int32) bool { return n == least })) != 3 {
+			t.Errorf("the pages took %v queries", counts)
+		}
+
 		describe := func(n int) int32 {
 			queries.Store(0)
 			a.want("get_tables_schema", `{"tables":["`+strings.Join(names[:n], `","`)+`"]}`, "", fmt.Sprint(n, " table"))

@@ -77,49 +77,44 @@ func (c *call) listedTables(ctx context.Context, b *browser, schemas []string) (
 
 // pageOfTables continues the listing that the call's offset belongs to, or reads a new one.
 func (c *call) pageOfTables(ctx context.Context, b *browser, schemas []string) (page, error) {
-	key := c.listingKey(b.database, schemas)
-	if l := c.source.listings.resume(key, c.args.offset); l != nil {
-		p, err := c.summarizedPage(ctx, b, l)
-		if err != nil {
-			return page{}, err
-		}
-		version, err := b.version(ctx, schemas)
-		if err != nil {
-			return page{}, err
-		}
-		if l.holds(p, version) {
-			c.source.listings.keep(l, p)
-			return p, nil
-		}
-	}
-	tables, err := c.listedTables(ctx, b, schemas)
-	if err != nil {
-		return page{}, err
-	}
-	l := newListing(key, tables)
-	p, err := c.summarizedPage(ctx, b, l)
-	if err == nil && p.hasNext() {
-		l.version, err = b.version(ctx, schemas)
-	}
-	if err == nil {
-		c.source.listings.keep(l, p)
-	}
-	return p, err
-}
-
-func (c *call) summarizedPage(ctx context.Context, b *browser, l *listing) (page, error) {
 	size := pageSize
 	if c.box.Lean {
 		size = leanPageSize
 	}
-	p := page{offset: c.args.offset, total: len(l.names), tables: mapped(window(l.names, c.args.offset, size), listedName.table)}
+	l, err := c.listing(ctx, b, schemas, size)
+	if err != nil {
+		return page{}, err
+	}
+	p := page{offset: c.args.offset, total: len(l.tables), tables: mapped(window(l.tables, c.args.offset, size), listedTable.table)}
 	switch {
 	case p.total == 0:
 		p.note = "Try search, which also looks at columns and comments."
 	case c.box.Lean && len(p.tables) < p.total:
 		p.note = "Use search to find one."
 	}
-	return p, b.summarize(ctx, p.tables)
+	c.source.listings.keep(l, p)
+	return p, nil
+}
+
+// listing returns one in which size tables from the call's offset are summarized.
+func (c *call) listing(ctx context.Context, b *browser, schemas []string, size int) (*listing, error) {
+	version, err := b.version(ctx, schemas)
+	if err != nil {
+		return nil, err
+	}
+	key := c.listingKey(b.database, schemas)
+	if l := c.source.listings.resume(key, c.args.offset); l != nil && l.version == version {
+		if allFound, err := l.summarize(ctx, b, c.args.offset, size); err != nil || allFound {
+			return l, err
+		}
+	}
+	tables, err := c.listedTables(ctx, b, schemas)
+	if err != nil {
+		return nil, err
+	}
+	l := newListing(key, version, tables, c.args.offset)
+	_, err = l.summarize(ctx, b, c.args.offset, size)
+	return l, err
 }
 
 func (b *browser) summarize(ctx context.Context, tables []*catalog.Table) error {

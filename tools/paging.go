@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"slices"
 	"sync"
@@ -15,28 +16,63 @@ const (
 	listingLifetime = 30 * time.Second
 	maxListings     = 16
 	maxListedNames  = 200_000 // in all of them together
+	maxAhead        = 20_000  // tables that one has summarized for later pages
+	maxAheadBytes   = 4 << 20 // of those tables' comments
 )
 
-// listing is the sorted names of a list of tables. It is kept between that list's
-// pages, since reading every name for each page would take quadratic time.
+// listing is a sorted list of tables that is kept between its pages. Most catalogs
+// go through every table to answer about a few, so asking for each page would take
+// quadratic time.
 type listing struct {
 	key     string
-	names   []listedName
 	version string // see [catalog.Versioner]
 	expires time.Time
+	tables  []listedTable
+	// start is the offset of its first page. The tables before summarized have their details.
+	start, summarized int
 	// The next page starts after first, and at last unless this one was cut to fit MaxBytes.
 	first, last int
 }
 
-type listedName struct{ schema, name, kind string }
-
-func (n listedName) table() *catalog.Table {
-	return &catalog.Table{Schema: n.schema, Name: n.name, Type: n.kind}
+// listedTable is as much of a [catalog.Table] as a page shows.
+type listedTable struct {
+	schema, name, kind, comment string
+	rows                        sql.Null[int64]
 }
 
-func newListing(key string, tables []*catalog.Table) *listing {
-	names := mapped(tables, func(t *catalog.Table) listedName { return listedName{t.Schema, t.Name, t.Type} })
-	return &listing{key: key, names: names, expires: time.Now().Add(listingLifetime)}
+func listedTableOf(t *catalog.Table) listedTable {
+	return listedTable{t.Schema, t.Name, t.Type, t.Comment, t.EstimatedRows}
+}
+
+func (t listedTable) table() *catalog.Table {
+	return &catalog.Table{Schema: t.schema, Name: t.name, Type: t.kind, Comment: t.comment, EstimatedRows: t.rows}
+}
+
+func newListing(key, version string, tables []*catalog.Table, start int) *listing {
+	return &listing{key: key, version: version, expires: time.Now().Add(listingLifetime), tables: mapped(tables, listedTableOf), start: start}
+}
+
+// summarize gives their details to size tables from offset. The further l has been
+// read, the further it reads ahead. It reports whether the catalog still has all that
+// it was asked about.
+func (l *listing) summarize(ctx context.Context, b *browser, offset, size int) (allFound bool, err error) {
+	if min(offset+size, len(l.tables)) <= l.summarized {
+		return true, nil
+	}
+	batch := window(l.tables, offset, max(size, min(3*(offset-l.start), maxAhead)))
+	tables := mapped(batch, listedTable.table)
+	if err := b.summarize(ctx, tables); err != nil {
+		return false, err
+	}
+	bytes := 0
+	for i, t := range tables {
+		bytes += len(t.Comment)
+		if i >= size && bytes > maxAheadBytes {
+			break
+		}
+		batch[i], l.summarized = listedTableOf(t), offset+i+1
+	}
+	return !slices.ContainsFunc(tables, func(t *catalog.Table) bool { return t.Type == "" }), nil
 }
 
 // listingKey has all that decides which of its source's tables a call lists, and who asks.
@@ -46,11 +82,6 @@ func (c *call) listingKey(database string, schemas []string) string {
 		key += fmt.Sprintf(" %q %q %q", who.Name, who.Role, who.Settings)
 	}
 	return key
-}
-
-// holds reports whether the catalog has just confirmed each table of p, a page of l.
-func (l *listing) holds(p page, version string) bool {
-	return version == l.version && !slices.ContainsFunc(p.tables, func(t *catalog.Table) bool { return t.Type == "" })
 }
 
 func (b *browser) version(ctx context.Context, schemas []string) (string, error) {
@@ -78,9 +109,10 @@ func (ls *listings) resume(key string, offset int) *listing {
 
 // keep remembers l, if it has a page after p.
 func (ls *listings) keep(l *listing, p page) {
-	if !p.hasNext() || len(l.names) > maxListedNames {
+	if !p.hasNext() || len(l.tables) > maxListedNames {
 		return
 	}
+	clear(l.tables[l.first:p.offset]) // no later page has them
 	l.first, l.last = p.offset, p.end()
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
@@ -88,10 +120,10 @@ func (ls *listings) keep(l *listing, p page) {
 	ls.open = append(ls.open, l)
 	names := 0
 	for _, l := range ls.open {
-		names += len(l.names)
+		names += len(l.tables)
 	}
 	for len(ls.open) > maxListings || names > maxListedNames {
-		names -= len(ls.open[0].names)
+		names -= len(ls.open[0].tables)
 		ls.open = slices.Delete(ls.open, 0, 1)
 	}
 }

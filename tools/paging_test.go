@@ -20,12 +20,12 @@ func newViews(t *testing.T, s *dbtest.Server) *dbtest.Database {
 	return d
 }
 
-// wantPage checks the total of a listing, and the name at offset.
+// wantPage checks the total of a listing, and the view at offset.
 func (a agent) wantPage(offset, total int, first string) {
 	a.t.Helper()
 	e := a.want("list_all_tables", fmt.Sprintf(`{"offset":%d}`, offset), "", fmt.Sprintf(" of %d tables", total))
-	if got := strings.Trim(string(e.Data[0].Rows[0][1]), `"`); got != first {
-		a.t.Errorf("at offset %d is %s, want %s", offset, got, first)
+	if row := e.Data[0].Rows[0]; strings.Trim(string(row[1]), `"`) != first || string(row[2]) != `"view"` {
+		a.t.Errorf("at offset %d is %s, want the view %s", offset, row, first)
 	}
 }
 
