@@ -2,63 +2,68 @@ package main
 
 import (
 	"io"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 )
 
-// shortened returns every shape, with a few rows.
-func shortened() (short []shape) {
-	for _, s := range shapes {
-		s.rows = min(s.rows, 60)
-		short = append(short, s)
+func openNew(t *testing.T, server *dbtest.Server) *database {
+	t.Helper()
+	d, err := open(server.NewDatabase(t).URL)
+	if err != nil {
+		t.Fatal(err)
 	}
-	return short
+	t.Cleanup(d.close)
+	return d
 }
 
-func TestEveryContenderWritesTheSameData(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, server *dbtest.Server) {
-		d, err := address{server.Driver, server.NewDatabase(t).DSN}.open()
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer d.close()
-		for _, s := range shortened() {
-			if err := d.load(s); err != nil {
-				t.Fatal(err)
-			}
-			if err := checkSameData(s, d.contenders(s, s.query())); err != nil {
+// checkShapes checks every contender on a few rows of each shape that the engine has a job for.
+func checkShapes(t *testing.T, engine string, contendersOn func(shape) []contender) {
+	t.Helper()
+	for _, s := range shapes {
+		if (job{engine, s.name}).seconds() > 0 {
+			s = order{Tiny: true}.sized(s)
+			if err := checkSameData(s, contendersOn(s)); err != nil {
 				t.Error(err)
 			}
 		}
+	}
+}
+
+func TestEveryContenderWritesTheSameData(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, server *dbtest.Server) {
+		t.Parallel()
+		d := openNew(t, server)
+		checkShapes(t, d.engine, func(s shape) []contender {
+			if err := d.load(s); err != nil {
+				t.Fatal(err)
+			}
+			return d.contendersOn(s, s.query())
+		})
 	})
 }
 
 func TestEveryEncoderWritesTheSameData(t *testing.T) {
-	for _, s := range shortened() {
-		if err := checkSameData(s, hold(s).contenders()); err != nil {
-			t.Error(err)
-		}
+	t.Parallel()
+	checkShapes(t, noEngine, func(s shape) []contender { return hold(s).contenders() })
+}
+
+func TestEveryDecoderIsCheckedAndTimed(t *testing.T) {
+	result, err := order{Job: job{noEngine, decodePart}, Tiny: true}.carryOut(t.Context())
+	if f := result.of(ours); err != nil || f.Wall <= 0 || f.CPU <= 0 || f.Allocs <= 0 {
+		t.Errorf("got %+v, %v", f, err)
 	}
 }
 
 func TestAnUncapturedCallGainsNoAllocation(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, server *dbtest.Server) {
-		d, err := address{server.Driver, server.NewDatabase(t).DSN}.open()
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer d.close()
+		d := openNew(t, server)
 		if err := d.load(oneRow); err != nil {
 			t.Fatal(err)
 		}
-		lookups, err := d.lookups()
-		if err != nil {
-			t.Fatal(err)
-		}
+		lookups := d.lookups()
 		// The least of several calls leaves out pools that had to be filled.
 		allocations := func(c contender) float64 {
 			least := 1e9
@@ -105,42 +110,5 @@ func TestDifferentDataIsRefused(t *testing.T) {
 		if checkSameData(s, []contender{writer}) == nil {
 			t.Errorf("%s passed the check: %s", name, changed)
 		}
-	}
-}
-
-func TestTargetsAreJudgedByTheFigures(t *testing.T) {
-	r := results{engines: []*engineResults{{title: "PostgreSQL", driver: "pgx", peaks: []float64{20, 25}, compared: []shaped{{large, comparison{
-		Figures: []figures{{Name: floor, Wall: 1, CPU: 0.5}, {Name: ours, Wall: 1.05, CPU: 1, Allocs: 1e5}, {Name: mapsStd, CPU: 12}, {Name: arraysGo, CPU: 2.9}},
-	}}}}}}
-	const want = `| Target | On | Bound | Measured | Verdict |
-|---|---|--:|--:|--:|
-| Less client CPU than maps with encoding/json | PostgreSQL | ≥ 12.00× | 12.00× (the floor: 24.00×) | met |
-| Less client CPU than arrays with goccy | PostgreSQL | ≥ 3.00× | 2.90× (the floor: 5.80×) | **missed** |
-| Wall time against the floor | PostgreSQL | ≤ 1.10× | 1.05× | met |
-| Allocations for each row | PostgreSQL | ≤ 0.0010 | 1.0000 | **missed** |
-| Peak memory at 10,000,000 rows against 100,000 | PostgreSQL | ≤ 1.20× | 1.25× | **missed** |
-`
-	if got := r.targetTable(); got != want {
-		t.Errorf("got\n%swant\n%s", got, want)
-	}
-}
-
-// A whole run takes minutes, so a lost marker must show sooner.
-func TestPagesHaveEveryRegion(t *testing.T) {
-	root := t.TempDir()
-	if err := os.Mkdir(filepath.Join(root, "docs"), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	for _, page := range []string{"README.md", "docs/performance.md"} {
-		content, err := os.ReadFile(filepath.Join("..", page))
-		if err == nil {
-			err = os.WriteFile(filepath.Join(root, page), content, 0o644)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	if err := publish(&results{}, root); err != nil {
-		t.Error(err)
 	}
 }

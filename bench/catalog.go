@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,68 +13,67 @@ import (
 	"github.com/rowjson/rowjson/tools"
 )
 
-// catalogSizes are the numbers of tables that the tools are timed on.
-var catalogSizes = [2]int{500, 5000}
+// The tools are timed on fewTables, and on catalogGrowth times as many.
+const (
+	fewTables     = 500
+	catalogGrowth = 10
+	pageOfTables  = 500
+)
 
-const described = 50
+// What is timed at each size.
+const (
+	firstPage   = "first-page"
+	describeFew = "describe"
+	everyPage   = "every-page"
+)
 
-// catalogCalls are the titles of what is timed at each size. Paging through a
-// listing takes more calls as it grows, so no target bounds it.
-var catalogCalls = []struct {
-	title   string
-	bounded bool
-}{
-	{"list_all_tables", true},
-	{fmt.Sprintf("get_tables_schema of %d tables", described), true},
-	{"list_all_tables, every page", false},
-}
+func catalogName(call string, times int) string { return fmt.Sprintf("%s-x%d", call, times) }
 
-func catalogName(call string, tables int) string { return fmt.Sprint(call, " among ", tables) }
-
-func (r *run) catalog(ctx context.Context, d *database, e *engineResults) (err error) {
-	if !r.step("catalog", "%s: the tools on %d and %d tables", d.title, catalogSizes[0], catalogSizes[1]) {
-		return nil
+func compareCatalogs(ctx context.Context, o order, _ *database) (outcome, error) {
+	few := fewTables
+	if o.Tiny {
+		few = 10
 	}
 	var all []contender
-	for _, tables := range catalogSizes {
-		other, err := d.sibling(fmt.Sprint("catalog", tables))
+	for _, times := range []int{1, catalogGrowth} {
+		rawURL, err := createDatabase(o.URL, fmt.Sprint("catalog", times))
 		if err != nil {
-			return err
+			return outcome{}, err
+		}
+		other, err := open(rawURL)
+		if err != nil {
+			return outcome{}, err
 		}
 		defer other.close()
-		contenders, err := other.catalogContenders(tables)
+		contenders, err := other.catalogContenders(few, times)
 		if err != nil {
-			return err
+			return outcome{}, err
 		}
 		all = append(all, contenders...)
 	}
-	e.catalog, err = interleave(ctx, all, pace{Budget: r.seconds(2), Calls: 1})
-	return err
+	return o.interleave(ctx, race{title: "The tools on many tables", contenders: all, calls: 1})
 }
 
-// catalogContenders fills d with tables, and returns calls that fail unless they find them.
-func (d *database) catalogContenders(tables int) ([]contender, error) {
+// catalogContenders fills d with few*times tables, and returns calls that fail unless they find them.
+func (d *database) catalogContenders(few, times int) ([]contender, error) {
+	tables := few * times
 	if err := d.createTables(tables); err != nil {
 		return nil, err
 	}
-	box, err := d.toolbox()
+	box, err := newToolbox(d.wrapped, nil)
 	if err != nil {
 		return nil, err
 	}
-	names := make([]string, described)
+	names := make([]string, few/10)
 	for i := range names {
-		names[i] = fmt.Sprintf(`"t%d"`, i*tables/described)
+		names[i] = fmt.Sprintf(`"t%d"`, i*tables/len(names))
 	}
-	runs := []func(io.Writer) error{
-		func(io.Writer) error { return box.list(min(tables, 500)) },
-		func(io.Writer) error { return box.describe(names) },
-		func(io.Writer) error { return box.list(tables) },
-	}
-	contenders := make([]contender, len(runs))
-	for i, call := range catalogCalls {
-		contenders[i] = contender{catalogName(call.title, tables), call.title, runs[i]}
-	}
-	return contenders, nil
+	among := " among " + whole(float64(tables))
+	return []contender{
+		{catalogName(firstPage, times), "list_all_tables, one page" + among, func(io.Writer) error { return box.list(min(tables, pageOfTables)) }},
+		{catalogName(everyPage, times), "list_all_tables, every page" + among, func(io.Writer) error { return box.list(tables) }},
+		{catalogName(describeFew, times), fmt.Sprint("get_tables_schema of ", len(names), among), func(io.Writer) error { return box.describe(names) }},
+	}, nil
 }
 
 // createTables makes a tree of tables, each with a primary and a foreign key.
@@ -101,8 +101,12 @@ func (d *database) createTables(n int) error {
 
 type toolbox map[string]*tools.Tool
 
-func (d *database) toolbox() (toolbox, error) {
-	all, err := tools.New([]tools.Source{{Name: "bench", DB: d.wrapped}}, tools.Options{})
+// newToolbox returns the tools on db, for the caller if there is one.
+func newToolbox(db *sql.DB, caller *tools.Caller) (toolbox, error) {
+	all, err := tools.New([]tools.Source{{Name: "bench", DB: db}}, tools.Options{})
+	if err == nil && caller != nil {
+		all, err = tools.For(all, *caller)
+	}
 	box := toolbox{}
 	for _, t := range all {
 		box[t.Name()] = t

@@ -1,98 +1,97 @@
 package main
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
-	"slices"
+	"syscall"
+	"time"
 )
 
-// errandEnv carries an errand to a child process. It holds a password, so it is no argument.
-const errandEnv = "ROWJSON_BENCH_ERRAND"
+// orderEnv carries an order to a child process. It holds a password, so it is no argument.
+const orderEnv = "ROWJSON_BENCH_ORDER"
 
-// An errand is a measurement that needs a process of its own.
-type errand struct {
-	Address    address
-	Shape      string
-	Query      string
-	Contenders []string
-	// Pace asks for a comparison. Without it, the one contender runs once, for its peak memory.
-	Pace *pace
+// An order is all that a child process needs to do a job.
+type order struct {
+	Job        job
+	URL        string
+	ServerPID  int       // 0 where there is no server, or it is not ours
+	Until      time.Time // when the job should end
+	Contenders []string  // nil for all
+	Tiny       bool
+	Profiles   string // the folder for a CPU profile, or ""
+	// Command and Release are the executables of cmd/rowjson. Release may be "".
+	Command, Release string
+	// Query, if set, replaces the job's own. With Peak, the one contender runs it once,
+	// for its peak memory. Otherwise it is the reader's.
+	Query string
+	Peak  bool
 }
 
-// delegate runs e in this program, or if toolchain is set, in this program as that Go builds it.
-func delegate(ctx context.Context, toolchain string, e errand) (c comparison, err error) {
-	self, err := os.Executable()
+// delegate has a new process of program carry out o.
+func delegate(ctx context.Context, program string, o order) (result outcome, err error) {
+	encoded, err := json.Marshal(o)
 	if err != nil {
-		return c, err
+		return result, err
 	}
-	encoded, err := json.Marshal(e)
-	if err != nil {
-		return c, err
-	}
-	cmd := exec.CommandContext(ctx, self)
-	if toolchain != "" {
-		cmd = exec.CommandContext(ctx, "go", "run", ".")
-	}
-	cmd.Env, cmd.Stderr = append(os.Environ(), errandEnv+"="+string(encoded), "GOTOOLCHAIN="+toolchain), os.Stderr
+	cmd := exec.CommandContext(ctx, program)
+	cmd.Env, cmd.Stderr = append(os.Environ(), orderEnv+"="+string(encoded)), os.Stderr
+	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}, time.Second
 	out, err := cmd.Output()
 	if err != nil {
-		return c, fmt.Errorf("%s: %w", cmd, err)
+		return result, cmp.Or(context.Cause(ctx), err)
 	}
-	return c, json.Unmarshal(out, &c)
+	if err := json.Unmarshal(out, &result); err != nil {
+		return result, err
+	}
+	if result.Failure != "" {
+		return result, errors.New(result.Failure)
+	}
+	return result, nil
 }
 
-// runErrand is the child's side of delegate.
-func runErrand(ctx context.Context, encoded string) error {
-	var e errand
-	if err := json.Unmarshal([]byte(encoded), &e); err != nil {
+// serveOrder is the child's side of delegate.
+func serveOrder(ctx context.Context, encoded string) error {
+	var o order
+	if err := json.Unmarshal([]byte(encoded), &o); err != nil {
 		return err
 	}
-	d, err := e.Address.open()
+	result, err := o.carryOut(ctx)
 	if err != nil {
-		return err
-	}
-	defer d.close()
-	s := shapes[slices.IndexFunc(shapes, func(s shape) bool { return s.name == e.Shape })]
-	contenders := only(d.contenders(s, e.Query), e.Contenders)
-	result := comparison{Figures: make([]figures, 1)}
-	if e.Pace != nil {
-		result, err = checkAndCompare(ctx, s, contenders, *e.Pace)
-	} else if err = contenders[0].run(io.Discard); err == nil {
-		result.Figures[0].PeakRSS, err = peakRSS(os.Getpid())
-	}
-	if err != nil {
-		return err
+		result.Failure = err.Error()
 	}
 	return json.NewEncoder(os.Stdout).Encode(result)
 }
 
-// peakOf returns the peak resident memory of a new process that runs one query.
-func peakOf(ctx context.Context, d *database, s shape, query, name string) (float64, error) {
-	c, err := delegate(ctx, "", errand{Address: d.address, Shape: s.name, Query: query, Contenders: []string{name}})
-	if err != nil {
-		return 0, err
+func (o order) carryOut(ctx context.Context) (result outcome, err error) {
+	if o.Job.Part == ownPart {
+		return compareOwnQuery(ctx, o)
 	}
-	return c.Figures[0].PeakRSS, nil
+	measure := o.Job.part().measure
+	if o.Peak {
+		measure = measurePeak
+	}
+	if o.Job.Engine == noEngine {
+		return measure(ctx, o, nil)
+	}
+	d, err := open(o.URL)
+	if err != nil {
+		return result, fmt.Errorf("connecting: %w", err)
+	}
+	defer d.close()
+	result, err = measure(ctx, o, d)
+	result.On = d.title + result.On
+	return result, err
 }
 
-// peakRSS asks /proc, since getrusage gives a child its parent's peak.
-func peakRSS(pid int) (float64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	if err != nil {
-		return 0, err
+// sized returns s, or for a tiny run its first rows.
+func (o order) sized(s shape) shape {
+	if o.Tiny {
+		s.rows = min(s.rows, 30)
 	}
-	_, field, _ := bytes.Cut(status, []byte("VmHWM:"))
-	var kib float64
-	_, err = fmt.Sscan(string(field), &kib)
-	return kib * 1024, err
-}
-
-// only keeps the named contenders, or all if none is named.
-func only(contenders []contender, names []string) []contender {
-	return slices.DeleteFunc(contenders, func(c contender) bool { return len(names) > 0 && !slices.Contains(names, c.name) })
+	return s
 }

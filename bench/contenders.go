@@ -4,10 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/bytedance/sonic"
 	goccy "github.com/goccy/go-json"
@@ -16,25 +14,41 @@ import (
 	"github.com/rowjson/rowjson/envelope"
 )
 
-// A contender is one way to do the work that is being compared.
-type contender struct {
-	name  string // for flags
-	title string
-	run   func(io.Writer) error
-}
-
-// The names that targets and tables refer to.
+// The names of the contenders on a query.
 const (
-	floor      = "floor"
+	floor = "floor"
+
 	ours       = "query"
-	mapsStd    = "maps"
-	arraysGo   = "goccy"
-	serverSide = "server"
+	oursNative = "native"
+	records    = "records"
+	unwrapped  = "unwrapped"
+	capture    = "capture"
+
+	handBinary   = "hand-binary"
+	handText     = "hand-text"
+	handScan     = "hand-scan"
+	collectGoccy = "collect-goccy"
+	collectStd   = "collect"
+	pgxValues    = "values"
+	structsGoccy = "structs-goccy"
+	structsStd   = "structs"
+	structsSonic = "structs-sonic"
+	streamGoccy  = "stream"
+	arraysGoccy  = "goccy"
+	arraysSonic  = "sonic"
+	arraysStd    = "arrays"
+	mapsStd      = "maps"
+	serverSide   = "server"
 )
 
-// isOurs reports whether the named contender is a way to use rowjson.
-func isOurs(name string) bool {
-	return slices.Contains([]string{ours, "records", "unwrapped", "capture"}, name)
+// isRival reports whether the named contender makes JSON without rowjson.
+func isRival(name string) bool {
+	return !slices.Contains([]string{floor, ours, oursNative, records, unwrapped, capture}, name)
+}
+
+// onNativePgx reports whether the named rival goes around database/sql.
+func onNativePgx(name string) bool {
+	return slices.Contains([]string{handBinary, handText, collectGoccy, collectStd, pgxValues}, name)
 }
 
 type encoder interface{ Encode(v any) error }
@@ -55,30 +69,48 @@ func newGoccy(w io.Writer) encoder {
 
 func newSonic(w io.Writer) encoder { return sonic.ConfigDefault.NewEncoder(w) }
 
-// contenders returns every way to turn the query of s into JSON.
-func (d *database) contenders(s shape, query string) []contender {
-	records, _ := rowjson.New(rowjson.Options{RowFormat: envelope.Records}) // these options are valid
-	aggregate := fmt.Sprintf(d.aggregate, strings.Join(s.names(), ", "), s.name)
-	all := []contender{
-		{floor, "Floor: read the rows, do nothing", func(io.Writer) error { return d.skipRows(query) }},
-		{ours, "rowjson Query", func(w io.Writer) error { return rowjson.Query(background, w, d.wrapped, query) }},
-		{"records", "rowjson Query, records", func(w io.Writer) error { return records.Query(background, w, d.wrapped, query) }},
-		{"unwrapped", "rowjson Query, unwrapped", func(w io.Writer) error { return rowjson.Query(background, w, d.bare, query) }},
-		{"capture", "rowjson Capture of a Scan loop", func(w io.Writer) error {
-			return rowjson.Capture(background, w, func(ctx context.Context) error { return scanRows(ctx, d.wrapped, query) })
-		}},
-		{"stream", "Streaming loop, goccy", func(w io.Writer) error { return d.streamRows(w, query) }},
-		{arraysGo, "Arrays, goccy", func(w io.Writer) error { return d.encodeArrays(newGoccy(w), query) }},
-		{"sonic", "Arrays, sonic", func(w io.Writer) error { return d.encodeArrays(newSonic(w), query) }},
-		{"arrays", "Arrays, encoding/json", func(w io.Writer) error { return d.encodeArrays(newStd(w), query) }},
-		{mapsStd, "Maps, encoding/json", func(w io.Writer) error { return d.encodeMaps(newStd(w), query) }},
-		{serverSide, "The database's " + d.agg, func(w io.Writer) error { return copyCell(w, d.bare, aggregate) }},
+var asRecords = rowjson.Options{RowFormat: envelope.Records}
+
+// contendersOn returns every way to turn a query for the columns of s into JSON.
+func (d *database) contendersOn(s shape, query string) []contender {
+	all := d.contenders(s.names(), query, structsOf(s, d.engine))
+	if d.native != nil && s.name == events.name { // nobody parses arrays by hand from text that pgx can decode
+		return slices.DeleteFunc(all, func(c contender) bool { return c.name == handScan })
 	}
-	if d.native != nil {
-		all = slices.Insert(all, 6, contender{"pgx", "Native pgx Values, goccy", func(w io.Writer) error {
-			return encodeValues(newGoccy(w), d.native, query)
-		}})
+	return all
+}
+
+// contenders leaves out those with structs if typed is nil.
+func (d *database) contenders(columns []string, query string, typed *structs) (all []contender) {
+	add := func(applies bool, name, title string, run func(io.Writer) error) {
+		if applies {
+			all = append(all, contender{name, title, run})
+		}
 	}
+	withRecords, _ := rowjson.New(asRecords) // these options are valid
+	aggregate, pgx, hand := d.aggregateOf(columns, query), d.native != nil, new(handMade)
+
+	add(true, floor, "Floor: read the rows, do nothing", func(io.Writer) error { return d.skipRows(query) })
+	add(true, ours, "rowjson Query", func(w io.Writer) error { return rowjson.Query(background, w, d.wrapped, query) })
+	add(true, records, "rowjson Query, records", func(w io.Writer) error { return withRecords.Query(background, w, d.wrapped, query) })
+	add(true, unwrapped, "rowjson Query, unwrapped", func(w io.Writer) error { return rowjson.Query(background, w, d.bare, query) })
+	add(true, capture, "rowjson Capture of a Scan loop", func(w io.Writer) error {
+		return rowjson.Capture(background, w, func(ctx context.Context) error { return scanRows(ctx, d.wrapped, query) })
+	})
+
+	add(pgx, handBinary, "Hand-made loop, pgx RawValues", func(w io.Writer) error { return hand.rawValues(w, d.native, query, inBinary) })
+	add(pgx, handText, "Hand-made loop, pgx RawValues as text", func(w io.Writer) error { return hand.rawValues(w, d.native, query, inText) })
+	add(true, handScan, "Hand-made loop, sql.RawBytes", func(w io.Writer) error { return hand.rawBytes(w, d, query) })
+	add(pgx && typed != nil, collectGoccy, "pgx CollectRows, goccy", func(w io.Writer) error { return typed.collect(newGoccy(w), d.native, query) })
+	add(pgx && typed != nil, collectStd, "pgx CollectRows, encoding/json", func(w io.Writer) error { return typed.collect(newStd(w), d.native, query) })
+	add(pgx && typed == nil, pgxValues, "pgx Values, goccy", func(w io.Writer) error { return encodeValues(newGoccy(w), d.native, query) })
+	add(typed != nil, structsGoccy, "Structs, goccy", func(w io.Writer) error { return typed.scan(newGoccy(w), d, query) })
+	add(typed != nil, structsStd, "Structs, encoding/json", func(w io.Writer) error { return typed.scan(newStd(w), d, query) })
+	add(true, streamGoccy, "Streaming loop, goccy", func(w io.Writer) error { return d.streamRows(w, query) })
+	add(true, arraysGoccy, "Arrays, goccy", func(w io.Writer) error { return d.encodeArrays(newGoccy(w), query) })
+	add(true, arraysSonic, "Arrays, sonic", func(w io.Writer) error { return d.encodeArrays(newSonic(w), query) })
+	add(true, mapsStd, "Maps, encoding/json", func(w io.Writer) error { return d.encodeMaps(newStd(w), query) })
+	add(true, serverSide, "The database's "+d.aggregator, func(w io.Writer) error { return copyCell(w, d.bare, aggregate) })
 	return all
 }
 

@@ -8,11 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"github.com/go-sql-driver/mysql"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 
@@ -20,79 +17,77 @@ import (
 	_ "github.com/rowjson/rowjson/drivers/mysql"
 	_ "github.com/rowjson/rowjson/drivers/postgres"
 	_ "github.com/rowjson/rowjson/drivers/sqlite"
-	"github.com/rowjson/rowjson/internal/testkit/servers"
+	"github.com/rowjson/rowjson/internal/engine"
 )
 
-// background is the context of every measured query. One that can be cancelled
-// would add a goroutine to each, and hide the differences behind it.
+// background is the context of a measured query, except where the title says
+// that it can be cancelled.
 var background = context.Background()
 
-// An address is enough for another process to open the same database.
-type address struct{ Driver, DSN string }
+// An address is a database's URL, and what its driver makes of it.
+type address struct {
+	*dialect
+	url *url.URL
+	dsn string
+}
+
+// parseAddress quotes nothing of rawURL in an error, as it may hold a password.
+func parseAddress(rawURL string) (a address, err error) {
+	if a.url, err = url.Parse(rawURL); err != nil {
+		return a, errors.New("the URL is not valid: percent-encode any of % @ / ? # in a password")
+	}
+	scheme := cmp.Or(map[string]string{"postgresql": postgresEngine, "mariadb": mysqlEngine}[a.url.Scheme], a.url.Scheme)
+	switch a.dialect = dialects[scheme]; {
+	case a.dialect == nil:
+		return a, errors.New("the URL must begin with postgres://, mysql://, sqlite: or duckdb:")
+	case a.engine == postgresEngine:
+		a.dsn = rawURL
+	case a.engine == duckdbEngine:
+		a.dsn = strings.TrimPrefix(rawURL, duckdbEngine+":")
+	default:
+		var e engine.Engine
+		if e, err = engine.Named(a.engine); err == nil {
+			a.dsn, err = e.(engine.URLOpener).DSN(a.url, "")
+		}
+	}
+	return a, err
+}
+
+// pool opens an ordinary pool on the wrapped driver.
+func (a address) pool() (*sql.DB, error) { return sql.Open(a.driver+"+json", a.dsn) }
 
 // A database is one connection, in each form that contenders take it. Two
 // connections to one server can differ by more than the contenders do.
 type database struct {
 	address
-	dialect
 	title         string
 	bare, wrapped *sql.DB
 	native        *pgx.Conn // nil unless this is PostgreSQL
 }
 
-// start makes an empty database on a new server of this kind, or in a new SQLite file.
-func start(ctx context.Context, kind string) (a address, stop func() error, err error) {
-	if kind == "sqlite" {
-		dir, err := os.MkdirTemp("", "rowjson-bench-")
-		dsn := filepath.Join(dir, "bench.db") + "?_pragma=synchronous(off)&_pragma=journal_mode(memory)"
-		return address{"sqlite", dsn}, func() error { return os.RemoveAll(dir) }, err
-	}
-	server, err := servers.Start(ctx, kind)
+func open(rawURL string) (*database, error) {
+	a, err := parseAddress(rawURL)
 	if err != nil {
-		return a, nil, err
+		return nil, err
 	}
-	if a = (address{"pgx", server.URL}); !strings.HasPrefix(kind, "postgres") {
-		a, err = createMySQL(server.URL)
-	}
-	if err != nil {
-		return a, nil, errors.Join(err, server.Close())
-	}
-	return a, server.Close, nil
-}
-
-func createMySQL(serverURL string) (address, error) {
-	u, err := url.Parse(serverURL)
-	if err != nil {
-		return address{}, errors.Unwrap(err) // without the URL, which holds a password
-	}
-	config := mysql.NewConfig()
-	config.Net, config.Addr, config.User = "tcp", u.Host, u.User.Username()
-	config.Passwd, _ = u.User.Password()
-	db, err := sql.Open("mysql", config.FormatDSN())
-	if err != nil {
-		return address{}, err
-	}
-	defer db.Close()
-	config.DBName = "bench"
-	config.Params = map[string]string{"group_concat_max_len": "1073741824"} // MariaDB cuts JSON_ARRAYAGG there
-	_, err = db.Exec("CREATE DATABASE bench CHARACTER SET utf8mb4")
-	return address{"mysql", config.FormatDSN()}, err
-}
-
-func (a address) open() (*database, error) {
-	named, err := sql.Open(a.Driver, a.DSN)
+	named, err := sql.Open(a.driver, a.dsn)
 	if err != nil {
 		return nil, err
 	}
 	defer named.Close()
-	conn, err := named.Driver().Open(a.DSN)
+	conn, err := named.Driver().Open(a.dsn)
 	if err != nil {
 		return nil, err
 	}
 	shared := sharedConnector{conn, named.Driver()}
-	d := &database{address: a, dialect: dialects[a.Driver], bare: sql.OpenDB(shared), wrapped: sql.OpenDB(rowjson.WrapConnector(shared))}
+	d := &database{address: a, bare: sql.OpenDB(shared), wrapped: sql.OpenDB(rowjson.WrapConnector(shared))}
 	if std, ok := conn.(*stdlib.Conn); ok {
 		d.native = std.Conn()
+	}
+	if d.setup != "" {
+		if _, err := d.bare.Exec(d.setup); err != nil {
+			return nil, err
+		}
 	}
 	return d, d.bare.QueryRow(d.version).Scan(&d.title)
 }
@@ -106,36 +101,26 @@ type sharedConnector struct {
 func (c sharedConnector) Connect(context.Context) (driver.Conn, error) { return c.conn, nil }
 func (c sharedConnector) Driver() driver.Driver                        { return c.driver }
 
-// sibling makes another empty database beside d.
-func (d *database) sibling(name string) (*database, error) {
-	other := d.address
-	slash := strings.LastIndex(d.DSN, "/") // every driver's DSN has the name between this and its parameters
-	other.DSN = d.DSN[:slash+1] + name + d.DSN[slash+strings.Index(d.DSN[slash:], "?"):]
-	if d.Driver != "sqlite" {
-		if _, err := d.bare.Exec("CREATE DATABASE " + name); err != nil {
-			return nil, err
-		}
-	}
-	return other.open()
-}
-
 func (d *database) close() { _, _ = d.bare.Close(), d.wrapped.Close() }
 
-// load creates and fills s's table.
+// load creates and fills s's table, unless an earlier job has.
 func (d *database) load(s shape) error {
+	var rows int
+	if d.bare.QueryRow("SELECT count(*) FROM "+s.name).Scan(&rows) == nil && rows == s.rows {
+		return nil
+	}
 	columns := make([]string, len(s.columns))
 	for i, c := range s.columns {
 		columns[i] = c.name + " " + cmp.Or(d.types[c.kind], standardTypes[c.kind])
 	}
 	columns[0] += " PRIMARY KEY"
-	if _, err := d.bare.Exec(fmt.Sprintf("CREATE TABLE %s (%s)", s.name, strings.Join(columns, ", "))); err != nil {
-		return err
-	}
-	const batch = 50
-	for first := 1; first <= s.rows; first += batch {
-		if err := d.insert(s, first, min(first+batch-1, s.rows)); err != nil {
+	for _, statement := range []string{"DROP TABLE IF EXISTS " + s.name, "CREATE TABLE " + s.name + " (" + strings.Join(columns, ", ") + ")"} {
+		if _, err := d.bare.Exec(statement); err != nil {
 			return err
 		}
+	}
+	if err := d.fill(d, s); err != nil {
+		return fmt.Errorf("loading %s: %w", s.name, err)
 	}
 	if d.native != nil { // or else the first contender would pay for marking the rows as visible
 		_, err := d.bare.Exec("VACUUM ANALYZE " + s.name)
@@ -144,17 +129,22 @@ func (d *database) load(s shape) error {
 	return nil
 }
 
-func (d *database) insert(s shape, first, last int) error {
-	var tuples []string
-	var args []any
-	for id := first; id <= last; id++ {
-		params := make([]string, len(s.columns))
-		for i, v := range s.row(id) {
-			args = append(args, d.store(s.columns[i].kind, v))
-			params[i] = d.param(len(args))
+func insertRows(d *database, s shape) error {
+	const batch = 50
+	for first := 1; first <= s.rows; first += batch {
+		var tuples []string
+		var args []any
+		for id := first; id < first+batch && id <= s.rows; id++ {
+			params := make([]string, len(s.columns))
+			for i, v := range s.row(id) {
+				args = append(args, d.store(s.columns[i].kind, v))
+				params[i] = d.param(len(args))
+			}
+			tuples = append(tuples, "("+strings.Join(params, ",")+")")
 		}
-		tuples = append(tuples, "("+strings.Join(params, ",")+")")
+		if _, err := d.bare.Exec("INSERT INTO "+s.name+" VALUES "+strings.Join(tuples, ","), args...); err != nil {
+			return err
+		}
 	}
-	_, err := d.bare.Exec("INSERT INTO "+s.name+" VALUES "+strings.Join(tuples, ","), args...)
-	return err
+	return nil
 }

@@ -24,7 +24,7 @@ func hold(s shape) *heldRows {
 	h := &heldRows{arrays: columnar{Columns: s.names()}}
 	rules := map[kind]encode.Func{
 		bigint: encode.Integer, integer: encode.Integer, date: encode.Date,
-		jsonObject: encode.JSON, intArray: encode.JSON, textArray: encode.JSON,
+		jsonObject: encode.JSON, jsonText: encode.JSON, intArray: encode.JSON, textArray: encode.JSON,
 	}
 	for _, c := range s.columns {
 		rule, ok := rules[c.kind]
@@ -38,6 +38,9 @@ func hold(s shape) *heldRows {
 		for i, c := range s.columns {
 			if values[i] = row[i]; c.kind.nested() {
 				raw, _ := json.Marshal(row[i]) // drawn values always encode
+				if s.name == spacedDocuments.name {
+					raw = row[i].(json.RawMessage)
+				}
 				values[i], row[i] = raw, json.RawMessage(raw)
 			}
 		}
@@ -50,10 +53,10 @@ func hold(s shape) *heldRows {
 func (h *heldRows) contenders() []contender {
 	return []contender{
 		{ours, "rowjson", func(w io.Writer) error { return h.write(w, envelope.Compact) }},
-		{"records", "rowjson, records", func(w io.Writer) error { return h.write(w, envelope.Records) }},
-		{arraysGo, "Arrays, goccy", func(w io.Writer) error { return newGoccy(w).Encode(&h.arrays) }},
-		{"sonic", "Arrays, sonic", func(w io.Writer) error { return newSonic(w).Encode(&h.arrays) }},
-		{"arrays", "Arrays, encoding/json", func(w io.Writer) error { return newStd(w).Encode(&h.arrays) }},
+		{records, "rowjson, records", func(w io.Writer) error { return h.write(w, envelope.Records) }},
+		{arraysGoccy, "Arrays, goccy", func(w io.Writer) error { return newGoccy(w).Encode(&h.arrays) }},
+		{arraysSonic, "Arrays, sonic", func(w io.Writer) error { return newSonic(w).Encode(&h.arrays) }},
+		{arraysStd, "Arrays, encoding/json", func(w io.Writer) error { return newStd(w).Encode(&h.arrays) }},
 		{mapsStd, "Maps, encoding/json", func(w io.Writer) error { return newStd(w).Encode(h.maps) }},
 	}
 }

@@ -1,36 +1,49 @@
 // Command bench compares rowjson with other ways to turn a query into JSON, on
 // servers that it starts, and judges the result against the project's targets.
+// It needs Linux, and runs in its own folder.
 //
-// A whole run rewrites docs/performance.md, its chart and the README's table.
-// With any flag that picks a subset, it only prints. It needs Linux, for /proc.
+// A whole run rewrites RESULTS.md, the figures in docs/performance.md, its chart
+// and the README's headline. Any other run only prints:
+//
+//	go run . -only postgres/large -contenders floor,query -profiles /tmp
+//	go run . -db postgres://reader@localhost/shop -query 'SELECT * FROM orders'
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"os/signal"
+	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
-// parts are what a run can measure.
-var parts = []string{"compare", "memory", "lookup", "profile", "next-go", "catalog", "mcp", "encoder", "sizes"}
+// defaultTime keeps a whole run, with its builds, under eight minutes.
+const defaultTime = 400 * time.Second
 
 type settings struct {
-	engines, parts, shapes, contenders []string
-	effort                             float64
-	nextGo, profiles                   string
-	subset                             bool
+	only       *regexp.Regexp // nil for all jobs
+	contenders []string
+	time       time.Duration
+	servers    map[string]*string // the kind of server for an engine
+	nextGo     string
+	profiles   string
+	tiny       bool
+	update     bool
+	root       string // the folder to publish in
+	db, query  string
 }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var err error
-	if encoded := os.Getenv(errandEnv); encoded != "" {
-		err = runErrand(ctx, encoded)
+	if encoded := os.Getenv(orderEnv); encoded != "" {
+		err = serveOrder(ctx, encoded)
 	} else {
 		err = benchmark(ctx, parseFlags())
 	}
@@ -42,47 +55,61 @@ func main() {
 }
 
 func parseFlags() settings {
-	var shapeNames, contenderNames []string
-	for _, s := range shapes {
-		shapeNames = append(shapeNames, s.name)
+	var s settings
+	flag.StringVar(&s.db, "db", "", "the `URL` of your own database, which is only read; with -query, $ROWJSON_DB is the default")
+	flag.StringVar(&s.query, "query", "", "the `SQL` to compare on your own database")
+	flag.Func("only", "run the jobs whose names, such as postgres/large, match this `regexp`", func(pattern string) (err error) {
+		s.only, err = regexp.Compile(pattern)
+		return err
+	})
+	flag.Func("contenders", "run only these, by the comma-separated `names` in RESULTS.md", func(names string) error {
+		s.contenders = strings.Split(names, ",")
+		return nil
+	})
+	flag.BoolVar(&s.update, "update", false, "with -only, replace those jobs in the last whole run and publish it again")
+	flag.DurationVar(&s.time, "time", defaultTime, "the most that a whole run takes after its builds; each job has its share")
+	flag.StringVar(&s.profiles, "profiles", "", "a `folder` to write each job's CPU profile to")
+	flag.BoolVar(&s.tiny, "tiny", false, "try every step on a few rows, and publish in a temporary folder")
+	flag.StringVar(&s.nextGo, "next-go", "go1.27.3", "the `toolchain` of the job mysql/next-go")
+	s.servers = map[string]*string{
+		postgresEngine: flag.String("postgres", "postgres", "the `server`: postgres, postgres15 or postgres18"),
+		mysqlEngine:    flag.String("mysql", "mariadb", "the `server`: mariadb or mysql"),
 	}
-	for _, c := range (&database{}).contenders(large, "") {
-		contenderNames = append(contenderNames, c.name)
-	}
-	s := settings{engines: []string{"postgres", "mariadb", "sqlite"}, parts: parts, shapes: shapeNames}
-	subset := func(name string, list *[]string, known ...string) {
-		flag.Func(name, "a comma-separated subset of "+strings.Join(known, ","), func(value string) error {
-			*list, s.subset = strings.Split(value, ","), true
-			if i := slices.IndexFunc(*list, func(v string) bool { return !slices.Contains(known, v) }); i >= 0 {
-				return fmt.Errorf("%q is not one of %s", (*list)[i], strings.Join(known, ", "))
-			}
-			return nil
-		})
-	}
-	subset("engines", &s.engines, "postgres", "postgres15", "postgres18", "mariadb", "mysql", "sqlite")
-	subset("parts", &s.parts, parts...)
-	subset("shapes", &s.shapes, shapeNames...)
-	subset("contenders", &s.contenders, append(contenderNames, "pgx")...)
-	flag.Float64Var(&s.effort, "effort", 1, "multiplies the time spent on each comparison")
-	flag.StringVar(&s.nextGo, "next-go", "go1.27.3", "the `toolchain` of the second MySQL comparison")
-	flag.StringVar(&s.profiles, "profiles", "", "a `folder` to keep the CPU profiles in")
 	flag.Parse()
+	s.root = ".."
 	return s
 }
 
-func benchmark(ctx context.Context, s settings) error {
-	r, err := (&run{settings: s, began: time.Now()}).all(ctx)
+func benchmark(ctx context.Context, s settings) (err error) {
+	if s.db != "" || s.query != "" {
+		return compareOwn(ctx, s)
+	}
+	jobs := slices.DeleteFunc(allJobs(), func(j job) bool { return s.only != nil && !s.only.MatchString(j.String()) })
+	publishes := (s.only == nil || s.update) && s.contenders == nil && s.profiles == ""
+	all := &results{Machine: machine()}
+	switch {
+	case s.update && (s.only == nil || !publishes || s.tiny):
+		return errors.New("-update needs -only, and does not go with -contenders, -profiles or -tiny")
+	case s.update:
+		all, err = loadResults(s.root)
+	case len(jobs) == 0:
+		return fmt.Errorf("-only matches none of %s", allJobs())
+	case s.tiny && publishes:
+		s.root, err = copyPages(s.root)
+	}
 	if err != nil {
 		return err
 	}
-	if s.subset {
-		for _, region := range r.regions() {
-			if region.text != "" {
-				fmt.Println(region.text)
-			}
-		}
-		return nil
+	err = runJobs(ctx, s, jobs, all.put)
+	if ctx.Err() != nil || len(all.Outcomes) == 0 {
+		return errors.Join(err, ctx.Err())
 	}
-	fmt.Println(r.targetTable())
-	return publish(r, "..")
+	if publishes {
+		err = errors.Join(err, all.save(s.root), publish(all, s.root))
+		fmt.Println("Published in", s.root)
+	} else {
+		fmt.Print(all.tables())
+	}
+	fmt.Print(targetTable(slices.DeleteFunc(all.targets(), func(t target) bool { return !publishes && !t.measured() })))
+	return errors.Join(err, all.failure())
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -56,6 +57,37 @@ func whole(n float64) string         { return humanize.Comma(int64(math.Round(n)
 func times(a, b float64) string      { return digits(a/b, "×") }
 func megabytes(bytes float64) string { return digits(bytes/1e6, " MB") }
 func percent(share float64) string   { return fmt.Sprintf("%.0f%%", 100*share) }
+
+// spanOf gives the lowest and the highest of some ratios.
+func spanOf(ratios []float64) string {
+	if ratios == nil {
+		return unmeasured
+	}
+	low, high := digits(slices.Min(ratios), ""), digits(slices.Max(ratios), "")
+	if low == high {
+		return low + "×"
+	}
+	return low + " to " + high + "×"
+}
+
+// listed joins names as a sentence does.
+func listed(names []string) string {
+	last := len(names) - 1
+	return strings.TrimPrefix(strings.Join(names[:last], ", ")+" and ", " and ") + names[last]
+}
+
+// wrap breaks a paragraph into lines as long as those of the pages. bullet begins the first.
+func wrap(bullet, paragraph string) string {
+	const width = 120
+	text, line := "", bullet
+	for word := range strings.FieldsSeq(paragraph) {
+		if len(line)+len(word) > width {
+			text, line = text+strings.TrimSuffix(line, " ")+"\n", strings.Repeat(" ", len(bullet))
+		}
+		line += word + " "
+	}
+	return text + strings.TrimSuffix(line, " ") + "\n"
+}
 
 // A region is the text of a page between <!-- name:begin --> and <!-- name:end -->.
 type region struct{ name, text string }

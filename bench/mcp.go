@@ -1,153 +1,201 @@
 package main
 
 import (
-	"bufio"
 	"context"
+	"database/sql"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	goccy "github.com/goccy/go-json"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/rowjson/rowjson"
+	"github.com/rowjson/rowjson/internal/testkit/proxy"
+	"github.com/rowjson/rowjson/tools"
 )
 
 var thousand = shape{"thousand", "10 columns × 1,000 rows", orders[:10], 1000}
 
-// The contenders that go through `rowjson serve`.
+// The contenders that call run_query.
 const (
-	lineClient = "lines"
-	sdkClient  = "sdk"
+	inProcess     = "tool"
+	withRole      = "role"
+	lineClient    = "lines"
+	withWarning   = "warning"
+	releaseClient = "release"
+	sdkClient     = "sdk"
 )
 
-// mcp adds one layer at a time to a query, up to a whole call over stdio.
-func (r *run) mcp(ctx context.Context, d *database, e *engineResults) error {
-	if d.native == nil || !r.step("mcp", "%s: run_query over MCP", d.title) {
-		return nil
+// layers add one thing at a time to a query, up to a whole MCP call over stdio.
+type layers struct {
+	query      func() string
+	contenders []contender
+	pool       *sql.DB
+	lines      *lineSession // of the current command
+	closers    []func()
+}
+
+func compareMCPRows(ctx context.Context, o order, d *database) (outcome, error) {
+	s := o.sized(thousand)
+	l := &layers{query: s.query}
+	defer l.close()
+	if err := l.open(o, d, s); err != nil {
+		return outcome{}, err
 	}
-	dir, err := os.MkdirTemp("", "rowjson-bench-")
+	sdk, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, &mcp.CommandTransport{Command: serve(o.Command, d)}, nil)
 	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	program := filepath.Join(dir, "rowjson")
-	if out, err := exec.CommandContext(ctx, "go", "build", "-C", "..", "-o", program, "./cmd/rowjson").CombinedOutput(); err != nil {
-		return fmt.Errorf("building the command: %w\n%s", err, out)
-	}
-	serve := func() *exec.Cmd {
-		cmd := exec.Command(program, "serve")
-		cmd.Env = append(os.Environ(), "ROWJSON_DB="+d.DSN)
-		return cmd
-	}
-	if err := d.load(thousand); err != nil {
-		return err
-	}
-	box, err := d.toolbox()
-	if err != nil {
-		return err
-	}
-	lines, err := dialLines(serve())
-	if err != nil {
-		return err
-	}
-	defer lines.close()
-	sdk, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, &mcp.CommandTransport{Command: serve()}, nil)
-	if err != nil {
-		return err
+		return outcome{}, err
 	}
 	defer sdk.Close()
-
-	query := thousand.query()
-	input := fmt.Sprintf(`{"sql":%q}`, query)
-	// Each fails unless its text is a success, so that no call is quick for having failed.
-	answering := func(call func() (string, error)) func(io.Writer) error {
-		return func(w io.Writer) error {
-			text, err := call()
-			if err == nil && !strings.HasPrefix(text, `{"success":true`) {
-				err = fmt.Errorf("run_query failed: %.500s", text)
-			}
-			if err == nil {
-				_, err = io.WriteString(w, text)
-			}
-			return err
+	l.add(sdkClient, "run_query over stdio, from the Go SDK's client", func(input string) (string, error) {
+		result, err := sdk.CallTool(background, &mcp.CallToolParams{Name: "run_query", Arguments: goccy.RawMessage(input)})
+		if err != nil {
+			return "", err
 		}
+		return result.Content[0].(*mcp.TextContent).Text, nil
+	})
+	result, err := o.checkAndTime(ctx, s, race{title: "A whole MCP call, " + s.title, contenders: l.contenders, calls: 3})
+	if i := slices.IndexFunc(result.Figures, func(f figures) bool { return f.Name == lineClient }); i >= 0 {
+		peak, peakErr := peakRSS(l.lines.server.Process.Pid)
+		result.Figures[i].PeakRSS, err = peak, errors.Join(err, peakErr)
 	}
-	e.mcp, err = checkAndCompare(ctx, thousand, []contender{
-		{floor, "The bare query, with Scan", func(io.Writer) error { return scanRows(background, d.bare, query) }},
-		{ours, "rowjson Query", func(w io.Writer) error { return rowjson.Query(background, w, d.wrapped, query) }},
-		{"tool", "run_query, called in the same process", answering(func() (string, error) { return box["run_query"].Call(background, input) })},
-		{lineClient, "run_query over stdio, from a minimal client", answering(func() (string, error) { return lines.runQuery(input) })},
-		{sdkClient, "run_query over stdio, from the Go SDK's client", answering(func() (string, error) {
-			result, err := sdk.CallTool(background, &mcp.CallToolParams{Name: "run_query", Arguments: goccy.RawMessage(input)})
-			if err != nil {
-				return "", err
-			}
-			return result.Content[0].(*mcp.TextContent).Text, nil
-		})},
-	}, pace{Budget: r.seconds(5), Calls: 3})
+	return result, err
+}
+
+func compareMCPRow(ctx context.Context, o order, d *database) (outcome, error) {
+	l := &layers{query: newLookups()}
+	defer l.close()
+	if err := l.open(o, d, oneRow); err != nil {
+		return outcome{}, err
+	}
+	return o.checkAndTime(ctx, oneRow, race{title: "A whole MCP call of one row", contenders: l.contenders, calls: 10})
+}
+
+// newLookups returns queries for the one row that never repeat, since a model's
+// seldom do. So no cache of statements saves a round trip.
+func newLookups() func() string {
+	n := 0
+	return func() string {
+		n++
+		return fmt.Sprintf("%s WHERE id = 1 LIMIT %d", oneRow.query(), n)
+	}
+}
+
+const latency = 20 * time.Millisecond
+
+// compareWithLatency has a proxy delay and count the round trips.
+func compareWithLatency(ctx context.Context, o order, direct *database) (outcome, error) {
+	p, err := proxy.Listen(direct.url.Host)
 	if err != nil {
+		return outcome{}, err
+	}
+	defer p.Close()
+	d, err := open(direct.withHost(p.Addr()))
+	if err != nil {
+		return outcome{}, err
+	}
+	defer d.close()
+	l := &layers{query: newLookups()}
+	defer l.close()
+	if err := l.open(o, d, oneRow); err != nil {
+		return outcome{}, err
+	}
+	if d.engine == postgresEngine {
+		err = l.addRole(d)
+	} else {
+		l.addWarning()
+	}
+	if err != nil {
+		return outcome{}, err
+	}
+	p.SetLatency(latency)
+	return o.checkAndTime(ctx, oneRow, race{title: fmt.Sprint("One row, ", latency.Milliseconds(), " ms away"), contenders: l.contenders, calls: 1, roundTrips: p.RoundTrips})
+}
+
+func (l *layers) open(o order, d *database, s shape) (err error) {
+	if err := d.load(s); err != nil {
 		return err
 	}
-	e.serverPeak, err = peakRSS(lines.server.Process.Pid)
+	l.contenders = []contender{
+		{floor, "The bare query, with Scan", func(io.Writer) error { return scanRows(background, d.bare, l.query()) }},
+		{ours, "rowjson Query", func(w io.Writer) error { return rowjson.Query(background, w, d.wrapped, l.query()) }},
+	}
+	if l.pool, err = d.pool(); err != nil {
+		return err
+	}
+	l.closers = append(l.closers, func() { _ = l.pool.Close() })
+	if err := l.addTool(inProcess, "run_query, called in the same process", nil); err != nil {
+		return err
+	}
+	if l.lines, err = l.addCommand(lineClient, "run_query over stdio, from a minimal client", serve(o.Command, d)); err == nil && o.Release != "" {
+		_, err = l.addCommand(releaseClient, "The same on the release, "+release, serve(o.Release, d))
+	}
 	return err
 }
 
-// lineSession is the least that an MCP client must do: write a line, and decode one.
-type lineSession struct {
-	server *exec.Cmd
-	in     io.WriteCloser
-	out    *bufio.Reader
-	id     int
+func serve(program string, d *database) *exec.Cmd {
+	cmd := exec.Command(program, "serve")
+	cmd.Env = append(os.Environ(), "ROWJSON_DB="+d.url.String())
+	return cmd
 }
 
-func dialLines(server *exec.Cmd) (s *lineSession, err error) {
-	s = &lineSession{server: server}
-	if s.in, err = server.StdinPipe(); err != nil {
-		return nil, err
-	}
-	out, err := server.StdoutPipe()
+func (l *layers) addCommand(name, title string, server *exec.Cmd) (*lineSession, error) {
+	lines, err := dialLines(server)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", title, err)
 	}
-	s.out = bufio.NewReaderSize(out, 1<<20)
-	if err := server.Start(); err != nil {
-		return nil, err
-	}
-	_, err = s.call("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"0"}}`)
-	if err == nil {
-		_, err = fmt.Fprintln(s.in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
-	}
-	if err != nil {
-		s.close()
-	}
-	return s, err
+	l.closers = append(l.closers, lines.close)
+	l.add(name, title, lines.runQuery)
+	return lines, nil
 }
 
-func (s *lineSession) call(method, params string) ([]byte, error) {
-	s.id++
-	if _, err := fmt.Fprintf(s.in, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", s.id, method, params); err != nil {
-		return nil, err
-	}
-	return s.out.ReadSlice('\n')
+func (l *layers) addTool(name, title string, caller *tools.Caller) error {
+	box, err := newToolbox(l.pool, caller)
+	l.add(name, title, func(input string) (string, error) { return box["run_query"].Call(background, input) })
+	return err
 }
 
-func (s *lineSession) runQuery(input string) (string, error) {
-	line, err := s.call("tools/call", `{"name":"run_query","arguments":`+input+`}`)
-	if err != nil {
-		return "", err
+func (l *layers) addRole(d *database) error {
+	if _, err := d.bare.Exec("CREATE ROLE bench_reader; GRANT SELECT ON " + oneRow.name + " TO bench_reader"); err != nil {
+		return err
 	}
-	var response struct {
-		Result struct{ Content [1]struct{ Text string } }
-	}
-	err = goccy.Unmarshal(line, &response)
-	return response.Result.Content[0].Text, err
+	caller := &tools.Caller{Name: "bench", Role: "bench_reader", Settings: map[string]string{"app.tenant": "eu"}}
+	return l.addTool(withRole, "run_query in the same process, with a caller's role and setting", caller)
 }
 
-func (s *lineSession) close() {
-	_ = s.in.Close() // which ends the server
-	_ = s.server.Wait()
+// addWarning adds a call that fails unless it reports MySQL's warning.
+func (l *layers) addWarning() {
+	l.add(withWarning, "run_query over stdio, with a warning", func(input string) (string, error) {
+		text, err := l.lines.runQuery(strings.Replace(input, "id = 1", "id = 1 AND status + 0 = 0", 1))
+		if err == nil && !strings.Contains(text, "Truncated incorrect") {
+			err = fmt.Errorf("no warning in %.500s", text)
+		}
+		return text, err
+	})
+}
+
+// add makes a contender that fails unless its text is a success, so that no call is quick for having failed.
+func (l *layers) add(name, title string, runQuery func(input string) (string, error)) {
+	l.contenders = append(l.contenders, contender{name, title, func(w io.Writer) error {
+		text, err := runQuery(fmt.Sprintf(`{"sql":%q}`, l.query()))
+		if err == nil && !strings.HasPrefix(text, `{"success":true`) {
+			err = fmt.Errorf("run_query failed: %.500s", text)
+		}
+		if err == nil {
+			_, err = io.WriteString(w, text)
+		}
+		return err
+	}})
+}
+
+func (l *layers) close() {
+	for _, closer := range l.closers {
+		closer()
+	}
 }

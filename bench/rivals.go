@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"database/sql"
 	"encoding/json"
+	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -43,7 +45,7 @@ func (d *database) scan(query string) (*scanner, error) {
 	s := &scanner{Rows: rows, columns: make([]string, len(types)), convert: make([]conversion, len(types))}
 	s.values, s.targets = scanTargets(len(types))
 	for i, t := range types {
-		s.columns[i], s.convert[i] = t.Name(), conversionOf(d.Driver, t.DatabaseTypeName())
+		s.columns[i], s.convert[i] = t.Name(), conversionOf(d.engine, t.DatabaseTypeName())
 	}
 	return s, nil
 }
@@ -78,15 +80,17 @@ func (s *scanner) Err() error {
 }
 
 // conversionOf keeps text from becoming base64, and JSON and arrays from becoming strings.
-func conversionOf(driver, typeName string) conversion {
+func conversionOf(engine, typeName string) conversion {
 	switch {
-	case typeName == "JSON" || typeName == "JSONB":
+	case engine != duckdbEngine && engine != sqliteEngine && (typeName == "JSON" || typeName == "JSONB"):
 		return func(v any) (any, error) { return json.RawMessage(v.([]byte)), nil }
 	case typeName == "_INT8":
 		return parseArray[int64](pgtype.Int8ArrayOID)
 	case typeName == "_TEXT":
 		return parseArray[string](pgtype.TextArrayOID)
-	case driver == "mysql":
+	case engine == duckdbEngine && strings.HasPrefix(typeName, "DECIMAL"):
+		return func(v any) (any, error) { return v.(fmt.Stringer).String(), nil }
+	case engine == mysqlEngine:
 		return func(v any) (any, error) {
 			if b, ok := v.([]byte); ok {
 				return string(b), nil

@@ -2,7 +2,10 @@ package main
 
 import (
 	"bytes"
+	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"slices"
@@ -16,24 +19,35 @@ import (
 // checkSameData fails unless each contender writes the very rows that s draws,
 // in any order. Only spelling may differ: see meaning.
 func checkSameData(s shape, contenders []contender) error {
+	_, err := withSameData(s, contenders)
+	return err
+}
+
+// withSameData returns the contenders that pass checkSameData, and the faults of the others.
+func withSameData(s shape, contenders []contender) (right []contender, wrong error) {
 	want := make([]uint64, s.rows)
 	for i := range want {
 		want[i] = fingerprint(s, s.row(i+1))
 	}
+	checked := map[uint64]bool{} // several contenders write the same bytes
 	for _, c := range contenders {
 		if c.name == floor {
+			right = append(right, c)
 			continue
 		}
 		var out bytes.Buffer
 		err := c.run(&out)
-		if err == nil {
+		if hash := maphash.Bytes(seed, out.Bytes()); err == nil && !checked[hash] {
 			err = compare(s, out.Bytes(), slices.Clone(want))
+			checked[hash] = err == nil
 		}
 		if err != nil {
-			return fmt.Errorf("%s on %s: %w", c.title, s.title, err)
+			wrong = errors.Join(wrong, fmt.Errorf("%s on %s: %w", c.title, s.title, err))
+			continue
 		}
+		right = append(right, c)
 	}
-	return nil
+	return right, wrong
 }
 
 // compare crosses off in want each row that the document has.
@@ -125,6 +139,12 @@ func meaning(k kind, v any) any {
 		}
 	case k == timestamp || k == date:
 		return timeMeaning(v, spelling)
+	case k == wideDecimal && strings.Contains(spelling, "."):
+		return strings.TrimRight(spelling, "0")
+	case k == interval && spelling != "":
+		return intervalMeaning(spelling)
+	case k == blob:
+		return blobMeaning(v, spelling)
 	}
 	switch v.(type) {
 	case []any, map[string]any:
@@ -147,6 +167,32 @@ func timeMeaning(v any, spelling string) any {
 		return t.UTC()
 	}
 	return spelling
+}
+
+// intervalMeaning reads 01:02:03.4, or a number of nanoseconds.
+func intervalMeaning(spelling string) any {
+	units := spelling + "ns"
+	if parts := strings.Split(spelling, ":"); len(parts) == 3 {
+		units = parts[0] + "h" + parts[1] + "m" + parts[2] + "s"
+	}
+	if d, err := time.ParseDuration(units); err == nil {
+		return d
+	}
+	return spelling
+}
+
+// blobMeaning is the hex digits of bytes that are in hex or in base64.
+func blobMeaning(v any, spelling string) any {
+	if b, ok := v.([]byte); ok {
+		return hex.EncodeToString(b)
+	}
+	if object, ok := v.(map[string]any); ok {
+		return fmt.Sprint(object["hex"])
+	}
+	if b, err := base64.StdEncoding.DecodeString(spelling); err == nil && strings.HasSuffix(spelling, "=") {
+		return hex.EncodeToString(b)
+	}
+	return strings.TrimPrefix(spelling, `\x`)
 }
 
 // nestedMeaning sorts the keys and evens out the numbers.

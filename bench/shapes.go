@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -23,9 +24,18 @@ const (
 	date
 	uuid
 	jsonObject
+	jsonText // JSON that is stored as it was written
 	intArray
 	textArray
+	interval
+	inet
+	wideDecimal
+	blob
 )
+
+func (k kind) nested() bool {
+	return k == jsonObject || k == jsonText || k == intArray || k == textArray
+}
 
 type column struct {
 	name string
@@ -47,11 +57,15 @@ var (
 	medium = shape{"medium", "10 columns × 200 rows", orders[:10], 200}
 	wide   = shape{"wide", "20 columns × 500 rows", orders, 500}
 	large  = shape{"large", "10 columns × 100,000 rows", orders[:10], 100_000}
-	shapes = []shape{
-		large, oneRow, small, medium, wide,
-		{"prose", "Long text, 3 columns × 1,000 rows", articles, 1000},
-		{"nested", "JSON and arrays, 4 columns × 5,000 rows", events, 5000},
-	}
+	prose  = shape{"prose", "Long text, 3 columns × 1,000 rows", articles, 1000}
+	events = shape{"nested", "JSON and arrays, 4 columns × 5,000 rows", eventColumns, 5000}
+	exotic = shape{"exotic", "uuid, interval, inet, numeric(38,10) and bytea × 20,000 rows", transfers, 20_000}
+
+	// A program writes JSON without spaces, and PostgreSQL prints jsonb with them.
+	documents       = shape{"json_cells", "1 KB json cells × 5,000 rows", []column{{"id", bigint, nil}, {"body", jsonText, invoice("")}}, 5000}
+	spacedDocuments = shape{"jsonb_cells", "1 KB jsonb cells × 5,000 rows", []column{{"id", bigint, nil}, {"body", jsonObject, invoice(" ")}}, 5000}
+
+	shapes = []shape{large, oneRow, small, medium, wide, prose, events, documents, spacedDocuments, exotic}
 )
 
 // row draws the row with this id. It is the same on every call, so that no
@@ -87,10 +101,7 @@ var orders = []column{
 	{"created_at", timestamp, instant},
 	{"note", varchar, orNull(func(r *rand.Rand) any { return sentence(r, 2+r.IntN(6), 30) })},
 
-	{"public_id", uuid, func(r *rand.Rand) any {
-		h := fmt.Sprintf("%016x%016x", r.Uint64(), r.Uint64())
-		return strings.Join([]string{h[:8], h[8:12], h[12:16], h[16:20], h[20:]}, "-")
-	}},
+	{"public_id", uuid, randomUUID},
 	{"country", varchar, oneOf("US", "DE", "JP", "BR", "IN")},
 	{"quantity", integer, below(20)},
 	{"discount", decimal, orNull(money)},
@@ -108,7 +119,7 @@ var articles = []column{
 	{"body", text, func(r *rand.Rand) any { return sentence(r, 200+r.IntN(400), 5) }},
 }
 
-var events = []column{
+var eventColumns = []column{
 	{"id", bigint, nil},
 	{"payload", jsonObject, func(r *rand.Rand) any {
 		return json.RawMessage(fmt.Sprintf(
@@ -117,6 +128,41 @@ var events = []column{
 	}},
 	{"item_ids", intArray, list(func(r *rand.Rand) int64 { return r.Int64N(1e6) })},
 	{"tags", textArray, list(func(r *rand.Rand) string { return sentence(r, 1+r.IntN(2), 30) })},
+}
+
+var transfers = []column{
+	{"id", bigint, nil},
+	{"public_id", uuid, randomUUID},
+	{"took", interval, func(r *rand.Rand) any { return time.Duration(r.Int64N(86400e6)) * time.Microsecond }},
+	{"address", inet, func(r *rand.Rand) any {
+		return fmt.Sprintf("%d.%d.%d.%d", 1+r.IntN(223), r.IntN(256), r.IntN(256), r.IntN(256))
+	}},
+	{"balance", wideDecimal, func(r *rand.Rand) any { return fmt.Sprintf("%d.%010d", r.Uint64(), r.Int64N(1e10)) }},
+	{"digest", blob, func(r *rand.Rand) any { return new(sha256.Sum256(fmt.Append(nil, r.Uint64())))[:] }},
+}
+
+// invoice draws a JSON object of about 1 KB, with this space after each comma and colon.
+func invoice(space string) func(*rand.Rand) any {
+	spaced := strings.NewReplacer(",", ","+space, ":", ":"+space)
+	head := spaced.Replace(`{"number":%q,"status":%q,"issued":%q,"paid":%t,"customer":{"id":%d,"name":%s,"email":%q,"vip":null},"note":%s,"lines":[`)
+	line := spaced.Replace(`{"sku":"A-%d","description":%s,"quantity":%d,"price":%s,"gift":%t}`)
+	return func(r *rand.Rand) any {
+		text := func(s string) []byte {
+			encoded, _ := json.Marshal(s) // a string always encodes
+			return encoded
+		}
+		out := fmt.Appendf(nil, head, randomUUID(r), pick(r, words), instant(r).(time.Time).Format(time.RFC3339), coin(r), r.IntN(1e6),
+			text(pick(r, given)+" "+pick(r, family)), pick(r, words)+"@example.com", text(sentence(r, 5+r.IntN(20), 30)))
+		for separator := ""; len(out) < 970; separator = "," + space {
+			out = fmt.Appendf(append(out, separator...), line, r.IntN(1e5), text(sentence(r, 2+r.IntN(6), 30)), 1+r.IntN(20), money(r), coin(r))
+		}
+		return json.RawMessage(append(out, "]}"...))
+	}
+}
+
+func randomUUID(r *rand.Rand) any {
+	h := fmt.Sprintf("%016x%016x", r.Uint64(), r.Uint64())
+	return strings.Join([]string{h[:8], h[8:12], h[12:16], h[16:20], h[20:]}, "-")
 }
 
 var (

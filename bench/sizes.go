@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
@@ -12,36 +13,35 @@ import (
 	"github.com/rowjson/rowjson/envelope"
 )
 
-// The formats whose sizes are compared, in the order of size.bytes and size.tokens.
+// The formats whose sizes are compared, in the order of size.Bytes and size.Tokens.
 var formats = []string{"Compact", "Records", "Indented records", "TSV"}
 
 type size struct {
-	shape         shape
-	published     string // compact as a share of records, in characters, as measured by others on short values
-	bytes, tokens []float64
+	Title         string
+	Bytes, Tokens []float64
 }
 
-func measureSizes() ([]size, error) {
+func countSizes(_ context.Context, o order, _ *database) (result outcome, err error) {
 	codec, err := tokenizer.Get(tokenizer.O200kBase)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
-	sizes := []size{{shape: small, published: "54%"}, {shape: medium, published: "45%"}, {shape: wide, published: "43%"}}
-	for i := range sizes {
-		s := &sizes[i]
-		texts, err := inEveryFormat(s.shape)
+	for _, s := range []shape{small, medium, wide} {
+		texts, err := inEveryFormat(o.sized(s))
 		if err != nil {
-			return nil, err
+			return result, err
 		}
+		counted := size{Title: s.title}
 		for _, text := range texts {
 			tokens, err := codec.Count(text)
 			if err != nil {
-				return nil, err
+				return result, err
 			}
-			s.bytes, s.tokens = append(s.bytes, float64(len(text))), append(s.tokens, float64(tokens))
+			counted.Bytes, counted.Tokens = append(counted.Bytes, float64(len(text))), append(counted.Tokens, float64(tokens))
 		}
+		result.Sizes = append(result.Sizes, counted)
 	}
-	return sizes, nil
+	return result, nil
 }
 
 func inEveryFormat(s shape) ([]string, error) {

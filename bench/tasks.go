@@ -59,51 +59,35 @@ var tasks = []task{
 
 // taskCost is what one task takes, with the usual tools and with the lean ones.
 type taskCost struct {
-	task
-	usual, lean int // tokens
+	Title               string
+	Calls               int
+	Usual, Lean, Target int // tokens
 }
 
-// taskTable runs every task on a generated SQLite database, and returns their costs
-// as a Markdown table.
-func taskTable(ctx context.Context) (string, error) {
-	costs, err := measureTasks(ctx)
-	if err != nil {
-		return "", err
-	}
-	t := table{head: []string{"Task", "Calls", "Tokens", "With `--lean`", "Target"}, labels: 1}
-	for _, c := range costs {
-		target := ""
-		if c.target > 0 {
-			target = "under " + whole(float64(c.target))
-		}
-		t.add(c.title, fmt.Sprint(len(c.steps)), whole(float64(c.usual)), whole(float64(c.lean)), target)
-	}
-	return t.String(), nil
-}
-
-func measureTasks(ctx context.Context) (costs []taskCost, err error) {
+// countTasks runs every task on a generated SQLite database.
+func countTasks(ctx context.Context, _ order, _ *database) (result outcome, err error) {
 	codec, err := tokenizer.Get(tokenizer.O200kBase)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	for _, t := range tasks {
 		c, err := t.measure(ctx, codec)
 		if err != nil {
-			return nil, fmt.Errorf("task %q: %w", t.title, err)
+			return result, fmt.Errorf("task %q: %w", t.title, err)
 		}
-		costs = append(costs, c)
+		result.Tasks = append(result.Tasks, c)
 	}
-	return costs, nil
+	return result, nil
 }
 
 func (t task) measure(ctx context.Context, codec tokenizer.Codec) (taskCost, error) {
-	cost := taskCost{task: t}
+	cost := taskCost{Title: t.title, Calls: len(t.steps), Target: t.target}
 	db, err := openTaskDatabase(ctx, t.large)
 	if err != nil {
 		return cost, err
 	}
 	defer db.Close()
-	for lean, tokens := range map[bool]*int{false: &cost.usual, true: &cost.lean} {
+	for lean, tokens := range map[bool]*int{false: &cost.Usual, true: &cost.Lean} {
 		all, err := tools.New([]tools.Source{{Name: "shop", DB: db}}, tools.Options{Lean: lean})
 		if err != nil {
 			return cost, err

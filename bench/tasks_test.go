@@ -1,29 +1,16 @@
 package main
 
-import (
-	"strings"
-	"testing"
-)
+import "testing"
 
 func TestLeanTasksMeetTheirTargets(t *testing.T) {
-	costs, err := measureTasks(t.Context())
-	if err != nil {
-		t.Fatal(err)
+	t.Parallel()
+	result, err := countTasks(t.Context(), order{}, nil)
+	if err != nil || len(result.Tasks) != len(tasks) {
+		t.Fatalf("%d of %d tasks: %v", len(result.Tasks), len(tasks), err)
 	}
-	for _, c := range costs {
-		if c.lean >= c.usual || c.target > 0 && c.lean >= c.target {
-			t.Errorf("%s: %d tokens, or %d without lean. The target is %d.", c.title, c.lean, c.usual, c.target)
+	for _, c := range result.Tasks {
+		if c.Lean >= c.Usual || c.Target > 0 && c.Lean >= c.Target {
+			t.Errorf("%s: %d tokens, or %d without lean. The target is %d.", c.Title, c.Lean, c.Usual, c.Target)
 		}
 	}
-}
-
-func TestTaskTableHasARowForEachTask(t *testing.T) {
-	text, err := taskTable(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	if lines := strings.Count(text, "\n"); lines != 2+len(tasks) {
-		t.Errorf("the table has %d lines:\n%s", lines, text)
-	}
-	t.Log("\n" + text)
 }

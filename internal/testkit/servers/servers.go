@@ -138,6 +138,9 @@ func (s *Server) Stop() error {
 	}
 }
 
+// PID returns the process id of a server that is running.
+func (s *Server) PID() int { return s.process.Pid }
+
 // Close stops the server and deletes its data.
 func (s *Server) Close() error {
 	return errors.Join(s.Stop(), os.RemoveAll(s.dir))
