@@ -5,7 +5,9 @@ import "github.com/rowjson/rowjson/internal/sqltext"
 // These functions name the verbs that engines share. Each engine adds its own
 // through the vocabulary of its dialect, with which the lexer marks the tokens.
 
-func isQueryVerb(t sqltext.Token) bool { return t.Is("SELECT", "WITH", "VALUES", "TABLE") }
+func isQueryVerb(t sqltext.Token) bool {
+	return t.In(sqltext.QueryVerb) || t.Is("SELECT", "WITH", "VALUES", "TABLE")
+}
 
 func isExplainVerb(t sqltext.Token) bool { return t.Is("EXPLAIN", "DESCRIBE", "DESC") }
 

@@ -3,11 +3,12 @@ package sqltext
 import "strings"
 
 // Class says what a word means to one engine. A word may be in several classes.
-type Class uint8
+type Class uint16
 
 // The classes of word. A verb is a word that can begin a statement.
 const (
 	RowVerb       Class = 1 << iota // changes rows, as INSERT does
+	QueryVerb                       // begins a query, as SELECT does
 	SchemaVerb                      // changes something else, and never returns rows
 	SessionVerb                     // controls a transaction, or leaves something on a connection
 	ServerVerb                      // acts on the server or its files

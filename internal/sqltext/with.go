@@ -54,7 +54,7 @@ func MainVerb(tokens []Token) Token {
 }
 
 func mayFollowWith(t Token) bool {
-	return t.In(RowVerb) || t.Is("SELECT", "VALUES", "TABLE", "INSERT", "UPDATE", "DELETE", "MERGE")
+	return t.In(QueryVerb|RowVerb) || t.Is("SELECT", "VALUES", "TABLE", "INSERT", "UPDATE", "DELETE", "MERGE")
 }
 
 // withReader reads WITH clauses. It jumps over parentheses, so that reading all
