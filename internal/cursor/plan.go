@@ -12,6 +12,7 @@ import (
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
+	"github.com/rowjson/rowjson/internal/drivercall"
 )
 
 // Column is all that is decided about a column before its first row.
@@ -30,6 +31,14 @@ type Values interface {
 	// Column returns the rule for the type that a driver calls databaseType. It
 	// leaves Name and Custom unset.
 	Column(databaseType string) Column
+}
+
+// RowsValues are value rules that can see into a driver's own rows, for a driver
+// whose values or type names leave something out.
+type RowsValues interface {
+	// ColumnOf returns the rule for the i'th column of rows, if [Values.Column] would
+	// lose something. Its Encode is called while rows are still at the value's row.
+	ColumnOf(rows driver.Rows, i int) (Column, bool)
 }
 
 // Plan decides the columns of one call's results. Every reader of rows asks it,
@@ -73,7 +82,20 @@ func (*RowTooLargeError) Error() string { return "a row is over the size limit" 
 
 // Column plans one column.
 func (p *Plan) Column(name, databaseType string) Column {
-	c := p.Values.Column(databaseType)
+	return p.named(name, p.Values.Column(databaseType))
+}
+
+// columnOf plans the i'th column of rows, which are nil if they cannot be reached.
+func (p *Plan) columnOf(rows driver.Rows, i int, name, databaseType string) Column {
+	if values, ok := p.Values.(RowsValues); ok {
+		if c, ok := values.ColumnOf(drivercall.Bare(rows), i); ok {
+			return p.named(name, c)
+		}
+	}
+	return p.Column(name, databaseType)
+}
+
+func (p *Plan) named(name string, c Column) Column {
 	c.Name = name
 	if p.Override != nil {
 		p.override(&c)
@@ -91,7 +113,7 @@ func (p *Plan) Columns(rows driver.Rows) []Column {
 		if typed != nil {
 			databaseType = typed.ColumnTypeDatabaseTypeName(i)
 		}
-		columns[i] = p.Column(name, databaseType)
+		columns[i] = p.columnOf(rows, i, name, databaseType)
 	}
 	return columns
 }

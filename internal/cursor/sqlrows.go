@@ -3,6 +3,7 @@ package cursor
 import (
 	"cmp"
 	"database/sql"
+	"database/sql/driver"
 	"io"
 
 	"github.com/rowjson/rowjson/encode"
@@ -13,6 +14,8 @@ import (
 // driver that is not wrapped.
 type SQLRows struct {
 	Rows *sql.Rows
+	// Beneath are the driver's rows under Rows, for [RowsValues], or nil.
+	Beneath driver.Rows
 
 	// targets encode each cell as it is scanned. Scanning into a sql.Scanner
 	// avoids the copy that *any makes of each []byte.
@@ -33,7 +36,7 @@ func (r *SQLRows) Columns(p *Plan) []Column {
 	columns, cells := make([]Column, len(types)), make([]cellScanner, len(types))
 	r.targets, r.maxRowBytes = make([]any, len(types)), p.MaxRowBytes
 	for i, t := range types {
-		columns[i] = p.Column(t.Name(), t.DatabaseTypeName())
+		columns[i] = p.columnOf(r.Beneath, i, t.Name(), t.DatabaseTypeName())
 		cells[i] = cellScanner{r, i, columns[i].Encode}
 		r.targets[i] = &cells[i]
 	}

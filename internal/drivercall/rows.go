@@ -19,6 +19,20 @@ var (
 	_ driver.RowsColumnTypePrecisionScale   = Rows{}
 )
 
+// Bare returns the rows inside any wrappers that embed [Rows]. It does not look
+// through other middleware, which may change or delay values.
+func Bare(rows driver.Rows) driver.Rows {
+	for {
+		outer, ok := rows.(interface{ inner() driver.Rows })
+		if !ok {
+			return rows
+		}
+		rows = outer.inner()
+	}
+}
+
+func (r Rows) inner() driver.Rows { return r.Rows }
+
 // HasNextResultSet implements [driver.RowsNextResultSet].
 func (r Rows) HasNextResultSet() bool {
 	sets, ok := r.Rows.(driver.RowsNextResultSet)

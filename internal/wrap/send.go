@@ -97,15 +97,24 @@ func (c *Call) copyRows(rows *sql.Rows, outside *outsideWatch) error {
 	case c.copier.Cursor != nil:
 		return c.copier.Err(c.pump(rows))
 	case c.copier.Watch != nil:
-		c.copier.Cursor = &overWatchedRows{cursor.SQLRows{Rows: rows}}
+		c.copier.Cursor = &overWatchedRows{c.sqlRows(rows)}
 	default:
 		if outside == nil { // a Querier of the program's own has not passed the context on
 			outside = watchContext(c, nil)
 		}
 		outside.learnEngine(c, rows)
-		c.copier.Cursor, c.copier.Watch = &cursor.SQLRows{Rows: rows}, outside.Watch
+		c.copier.Cursor, c.copier.Watch = new(c.sqlRows(rows)), outside.Watch
 	}
 	return c.copier.Copy()
+}
+
+// sqlRows returns the cursor over rows. The call's value rules must be known.
+func (c *Call) sqlRows(rows *sql.Rows) cursor.SQLRows {
+	r := cursor.SQLRows{Rows: rows}
+	if _, ok := c.plan.Values.(cursor.RowsValues); ok {
+		_, r.Beneath = driverValues(rows)
+	}
+	return r
 }
 
 // pump drives stand-in rows. Each Next fills the buffer under database/sql's lock,
