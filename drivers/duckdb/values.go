@@ -1,0 +1,122 @@
+package duckdb
+
+import (
+	"database/sql/driver"
+	"math/big"
+	"slices"
+	"time"
+
+	"github.com/duckdb/duckdb-go/v2"
+	"github.com/duckdb/duckdb-go/v2/mapping"
+
+	"github.com/rowjson/rowjson/encode"
+	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/cursor"
+	"github.com/rowjson/rowjson/internal/scalar"
+)
+
+// Column returns the rule for the driver's own values.
+func (duckEngine) Column(databaseType string) cursor.Column {
+	t := parseType(databaseType)
+	return cursor.Column{DatabaseType: databaseType, Type: t.word(), Encode: t.appendValue}
+}
+
+// ColumnOf reads a cell from the vector under the driver's rows where the driver's
+// value would lose something: it decodes JSON into floats and unordered maps, and
+// makes 24:00:00 the start of the day.
+func (duckEngine) ColumnOf(rows driver.Rows, i int) (cursor.Column, bool) {
+	at, ok := positionOf(rows)
+	if !ok {
+		return cursor.Column{}, false
+	}
+	t := typeOf(mapping.ColumnLogicalType(at.result, mapping.IdxT(i)))
+	changed := t.has(func(id mapping.Type) bool {
+		return id == typeJSON || id == mapping.TypeTime || id == mapping.TypeTimeTZ
+	})
+	if !changed || t.has(hasNoRule) {
+		return cursor.Column{}, false
+	}
+	v := newVector(&t)
+	return cursor.Column{DatabaseType: t.String(), Type: t.word(), Encode: func(dst []byte, _ driver.Value) []byte {
+		v.load(mapping.DataChunkGetVector(*at.chunk, mapping.IdxT(i))) // a new chunk may have the last one's address
+		return v.appendCell(dst, *at.given-1)
+	}}, true
+}
+
+// appendValue writes one of the driver's values. Any that does not fit t goes by its Go type.
+func (t *dataType) appendValue(dst []byte, value driver.Value) []byte {
+	switch v := value.(type) {
+	case *big.Int:
+		return scalar.AppendDigits(dst, v.Append(nil, 10))
+	case duckdb.Decimal:
+		return appendDecimal(dst, v.Value.Append(nil, 10), int(v.Scale))
+	case duckdb.Interval:
+		return appendInterval(dst, v)
+	case time.Time:
+		return t.appendTime(dst, v)
+	case []byte:
+		if t.id == mapping.TypeUUID && len(v) == 16 {
+			return appendUUID(dst, [16]byte(v))
+		}
+	case []any:
+		if t.id == mapping.TypeList || t.id == mapping.TypeArray {
+			return t.parts[0].appendElements(dst, v)
+		}
+	case map[string]any:
+		if t.id == mapping.TypeStruct && len(t.names) == len(v) {
+			dst = append(dst, '{')
+			for i, name := range t.names {
+				dst = t.parts[i].appendValue(t.keys.Cell(dst, i), v[name])
+			}
+			return append(dst, '}')
+		}
+	case duckdb.OrderedMap:
+		if t.id == mapping.TypeMap && len(t.parts) == 2 {
+			return t.appendEntries(dst, v)
+		}
+	case duckdb.Union:
+		if i := slices.Index(t.names, v.Tag); i >= 0 {
+			return append(t.parts[i].appendValue(append(append(dst, '{'), t.keys[i]...), v.Value), '}')
+		}
+	}
+	return encode.Value(dst, value)
+}
+
+func (t *dataType) appendElements(dst []byte, elements []any) []byte {
+	dst = append(dst, '[')
+	for i, element := range elements {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = t.appendValue(dst, element)
+	}
+	return append(dst, ']')
+}
+
+func (t *dataType) appendEntries(dst []byte, m duckdb.OrderedMap) []byte {
+	dst = append(dst, '{')
+	values := m.Values()
+	for i, key := range m.Keys() {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		start := len(dst)
+		dst = t.parts[0].quoteKey(t.parts[0].appendValue(dst, key), start)
+		dst = t.parts[1].appendValue(dst, values[i])
+	}
+	return append(dst, '}')
+}
+
+func (t *dataType) appendTime(dst []byte, v time.Time) []byte {
+	switch t.word() {
+	case envelope.TypeDate:
+		return appendDate(dst, ticksOf(t.id, v))
+	case envelope.TypeTimestamp, envelope.TypeInstant:
+		return appendTimestamp(dst, t.id, ticksOf(t.id, v))
+	case envelope.TypeText:
+		_, offset := v.Zone()
+		midnight := time.Date(v.Year(), v.Month(), v.Day(), 0, 0, 0, 0, v.Location())
+		return timeOfDay{v.Sub(midnight), t.id == mapping.TypeTimeTZ, offset}.append(dst)
+	}
+	return encode.Value(dst, v)
+}
