@@ -94,7 +94,7 @@ func rowOf(fields []encode.Func) encode.Func {
 			for i := range names {
 				names[i] = row.Name(i)
 			}
-			keys = (&document.Writer{Options: document.Options{RowFormat: envelope.Records}}).Keys(names)
+			keys = document.Options{RowFormat: envelope.Records}.Keys(names)
 			if len(fields) != len(names) { // a type written in a way that we do not know
 				fields = slices.Repeat([]encode.Func{encode.Value}, len(names))
 			}

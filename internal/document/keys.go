@@ -17,8 +17,8 @@ import (
 type Keys []string
 
 // Keys returns the keys for rows that have these columns.
-func (d *Writer) Keys(columns []string) Keys {
-	if d.RowFormat != envelope.Records {
+func (o Options) Keys(columns []string) Keys {
+	if o.RowFormat != envelope.Records {
 		return nil
 	}
 	keys := recordkey.For(columns)
@@ -26,12 +26,12 @@ func (d *Writer) Keys(columns []string) Keys {
 	for _, key := range keys {
 		size += len(key) + len(`"":`)
 	}
-	// They share one allocation, and the spare end of d.buf serves to quote each.
-	var all strings.Builder
+	var all strings.Builder // so that they share one allocation
+	scratch := make([]byte, 0, 96)
 	all.Grow(size)
 	for i, key := range keys {
 		start := all.Len()
-		all.Write(append(appendString(d.buf[len(d.buf):], key), ':'))
+		all.Write(append(appendString(scratch, key), ':'))
 		keys[i] = all.String()[start:]
 	}
 	return keys

@@ -12,7 +12,7 @@ import (
 func TestDriversValuesAreFoundUnderRows(t *testing.T) {
 	db := sql.OpenDB(&fakedriver.Driver{Shape: fakedriver.All, Scripts: map[string]fakedriver.Script{"q": {Sets: []int{1}}}})
 	defer db.Close()
-	rows, err := db.Query("q") //nolint:rowserrcheck // they are never read
+	rows, err := db.Query("q")
 	if err != nil {
 		t.Fatal(err)
 	}

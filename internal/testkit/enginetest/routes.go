@@ -26,7 +26,7 @@ var routes = []route{
 		if err != nil {
 			return err
 		}
-		defer func() { go tx.Rollback() }() //nolint:errcheck // on a dead link it ends only with the proxy
+		defer func() { go tx.Rollback() }() // on a dead link it ends only with the proxy
 		return t.query(t.ctx, tx, statement)
 	}},
 	{name: "Query inside Capture", call: func(t *trial, statement string) (err error) {

@@ -202,7 +202,8 @@ type reason struct {
 }
 
 func (r reason) applies(d *dbtest.Database, to route) bool {
-	return !(r.network && d.InProcess() || r.streams && to.writes || r.code == "" && to.tool)
+	impossible := r.network && d.InProcess() || r.streams && to.writes || r.code == "" && to.tool
+	return !impossible
 }
 
 var errDiskFull = errors.New("the disk is full")
