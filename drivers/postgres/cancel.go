@@ -15,6 +15,12 @@ const (
 	failedTransaction = 'E'
 )
 
+const (
+	setSavepoint     = "SAVEPOINT rowjson"
+	releaseSavepoint = "RELEASE SAVEPOINT rowjson"
+	undoSavepoint    = "ROLLBACK TO SAVEPOINT rowjson; " + releaseSavepoint
+)
+
 // Canceler stops a statement with a cancel request, which has a connection of its own.
 func (postgresEngine) Canceler(ctx context.Context, s cursor.Statement) (cursor.Canceler, error) {
 	conn := pgxConn(s.Driver)
@@ -27,7 +33,7 @@ func (postgresEngine) Canceler(ctx context.Context, s cursor.Statement) (cursor.
 	// Other statements than these could clash with the savepoint.
 	c.shielded = s.InTransaction && !idle && syntax.Verb(s.SQL).Is("SELECT", "WITH", "VALUES", "TABLE")
 	if c.shielded {
-		if err := c.exec(ctx, "SAVEPOINT rowjson"); err != nil {
+		if err := c.exec(ctx, setSavepoint); err != nil {
 			return cursor.Canceler{}, err
 		}
 	}
@@ -52,9 +58,9 @@ func (c *canceler) finish(ctx context.Context, ending cursor.Ending) error {
 		_ = c.conn.Close(ctx) // the pool then drops it
 	case !c.shielded || c.conn.IsClosed():
 	case c.conn.TxStatus() == inTransaction:
-		return c.exec(ctx, "RELEASE SAVEPOINT rowjson")
+		return c.exec(ctx, releaseSavepoint)
 	case c.conn.TxStatus() == failedTransaction && ending != cursor.Undisturbed:
-		return c.exec(ctx, "ROLLBACK TO SAVEPOINT rowjson; RELEASE SAVEPOINT rowjson")
+		return c.exec(ctx, undoSavepoint)
 	}
 	return nil
 }

@@ -6,12 +6,17 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/rowjson/rowjson/internal/cursor"
 )
 
 // pgxConn returns nil unless c is pgx's own connection.
 func pgxConn(c driver.Conn) *pgx.Conn {
-	if std, ok := c.(*stdlib.Conn); ok {
-		return std.Conn()
+	switch c := c.(type) {
+	case *stdlib.Conn:
+		return c.Conn()
+	case *nativeConn:
+		return c.conn
 	}
 	return nil
 }
@@ -30,7 +35,8 @@ type connState struct {
 	tracer     pgx.QueryTracer
 	maxMessage int
 
-	baseline baseline // as the latest tool call found it
+	baseline baseline   // as the latest tool call found it
+	types    *userTypes // nil until a call asks for types
 }
 
 func stateOf(conn *pgx.Conn) *connState {
@@ -45,9 +51,13 @@ func stateOf(conn *pgx.Conn) *connState {
 	return state
 }
 
-func argumentsOf(named []driver.NamedValue) []any {
-	args := make([]any, len(named))
-	for i, arg := range named {
+// argumentsOf returns s's arguments as pgx takes them.
+func argumentsOf(s cursor.Statement) []any {
+	if native, ok := s.Top.(*nativeConn); ok {
+		return native.args
+	}
+	args := make([]any, len(s.Args))
+	for i, arg := range s.Args {
 		args[i] = arg.Value
 	}
 	return args

@@ -14,39 +14,52 @@ import (
 	"github.com/rowjson/rowjson/internal/scalar"
 )
 
-// Open is the fast path: it reads pgx's wire bytes, and fails as stdlib does.
+// Open is the fast path: it reads pgx's wire bytes. Under database/sql it fails as
+// pgx's own driver does.
 func (postgresEngine) Open(ctx context.Context, s cursor.Statement, p *cursor.Plan) (cursor.Cursor, error) {
 	if err := refuseClientCopy(s.SQL); err != nil {
 		return nil, err
 	}
 	conn := pgxConn(s.Top)
-	if conn == nil || p.Override != nil {
+	if conn == nil {
 		return s.Open(ctx)
 	}
-	args := append(make([]any, 0, 1+len(s.Args)), resultFormats)
-	for _, arg := range s.Args {
-		if _, ok := arg.Value.(pgx.QueryResultFormatsByOID); ok { // formats that we may not read
-			return s.Open(ctx)
-		}
-		args = append(args, arg.Value)
-	}
-	if conn.IsClosed() {
+	var q Querier = conn
+	native, isNative := s.Top.(*nativeConn)
+	switch {
+	case isNative:
+		q = native.querier
+	case conn.IsClosed():
 		return nil, driver.ErrBadConn
 	}
-	rows, err := conn.Query(ctx, s.SQL, args...)
-	if pgconn.SafeToRetry(err) {
+	rows, err := q.Query(ctx, s.SQL, withFormats(formatsFor(conn, p.Override != nil), argumentsOf(s))...)
+	if !isNative && pgconn.SafeToRetry(err) {
 		return nil, driver.ErrBadConn
-	} else if err != nil {
-		return nil, err
 	}
-	c, err := newWireCursor(conn, rows)
+	var c *wireCursor
+	if err == nil {
+		c, err = newWireCursor(conn, rows)
+	}
 	if err != nil {
+		if types, ok := p.Values.(*userTypes); ok {
+			types.forgetStatements() // pgx fails a statement once when its columns have changed
+		}
 		return nil, err
 	}
 	return c, nil
 }
 
-func formatsFor(*pgx.Conn, bool) pgx.QueryResultFormatsByOID { return resultFormats }
+// withFormats puts formats before args, in place of any that the caller has asked
+// for: those would change no value, and we may be unable to read them.
+func withFormats(formats pgx.QueryResultFormatsByOID, args []any) []any {
+	all := append(make([]any, 0, 1+len(args)), formats)
+	for _, arg := range args {
+		if _, ok := arg.(pgx.QueryResultFormatsByOID); !ok {
+			all = append(all, arg)
+		}
+	}
+	return all
+}
 
 // wireRows is the part of [pgx.Rows] that a [pipeline] has too.
 type wireRows interface {
@@ -58,32 +71,40 @@ type wireRows interface {
 	Close()
 }
 
+// wireCursor encodes values from the bytes that the server sent.
+type wireCursor struct {
+	conn        *pgx.Conn
+	rows        wireRows
+	cells       []wireFunc // nil for plain text
+	custom      []bool     // which of them take NULL too; nil if none does
+	ahead       bool       // a row has been read and not yet appended
+	maxRowBytes int
+	err         error // of a value that pgx could not decode for a program's encoder
+}
+
 // newWireCursor reads the first row, after which the columns are known.
 func newWireCursor(conn *pgx.Conn, rows wireRows) (*wireCursor, error) {
 	c := &wireCursor{conn: conn, rows: rows, ahead: rows.Next()}
 	return c, rows.Err()
 }
 
-// wireCursor encodes values from the bytes that the server sent.
-type wireCursor struct {
-	conn        *pgx.Conn
-	rows        wireRows
-	cells       []wireFunc // nil for plain text
-	ahead       bool       // a row has been read and not yet appended
-	maxRowBytes int
-}
-
 func (c *wireCursor) Columns(p *cursor.Plan) []cursor.Column {
 	fields := c.rows.FieldDescriptions()
 	columns := make([]cursor.Column, len(fields))
 	c.cells, c.maxRowBytes = make([]wireFunc, len(fields)), p.MaxRowBytes
+	types, _ := p.Values.(*userTypes)
 	for i, field := range fields {
-		codec := codecOf(field.DataTypeOID)
-		columns[i] = p.Column(field.Name, typeName(field.DataTypeOID))
+		codec := types.codecOf(field.DataTypeOID)
+		columns[i] = p.Column(field.Name, typeName(c.conn, field.DataTypeOID))
 		// The exec and simple modes answer in text, whatever was asked for.
 		switch binary := field.Format == pgx.BinaryFormatCode; {
+		case columns[i].Custom:
+			if c.custom == nil {
+				c.custom = make([]bool, len(fields))
+			}
+			c.cells[i], c.custom[i] = c.customCell(field, columns[i].Encode), true
 		case binary && codec.binary == nil: // a binary cursor's FETCH
-			c.cells[i] = byteaCodec.binary
+			c.cells[i] = scalar.AppendHex
 		case binary:
 			c.cells[i] = codec.binary
 		case !codec.plain:
@@ -114,7 +135,7 @@ func (c *wireCursor) AppendRow(dst []byte, keys document.Keys) ([]byte, error) {
 	for i, src := range values {
 		dst = keys.Cell(dst, i)
 		switch cell := c.cells[i]; {
-		case src == nil:
+		case src == nil && (c.custom == nil || !c.custom[i]):
 			dst = append(dst, "null"...)
 		case cell == nil:
 			dst = scalar.AppendText(dst, src)
@@ -122,7 +143,7 @@ func (c *wireCursor) AppendRow(dst []byte, keys document.Keys) ([]byte, error) {
 			dst = cell(dst, src)
 		}
 	}
-	return dst, nil
+	return dst, c.err
 }
 
 func (c *wireCursor) NextResultSet() error { return io.EOF }

@@ -8,7 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/puddle/v2"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/dberror"
@@ -87,8 +89,12 @@ func diagnose(err error) (dberror.Diagnosis, bool) {
 		d.Code, d.Guessed = envelope.InvalidArgument, true
 		return d, true
 	}
+	if errors.Is(err, pgx.ErrTxClosed) {
+		d.Code, d.Guessed = envelope.SQLError, true
+		return d, true
+	}
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
-	return d, connecting || errors.Is(err, pgconn.ErrConnClosed)
+	return d, connecting || errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, puddle.ErrClosedPool)
 }
 
 func diagnoseServer(e *pgconn.PgError) dberror.Diagnosis {

@@ -38,6 +38,8 @@ var (
 			text, _ := json.MarshalIndent(m, "", "\t")
 			return string(text)
 		}), "null", `""`, "1.10", "[ ]")
+	someAddress = or(rapid.StringMatching(`(1?[0-9]{1,2}\.){3}[0-9](/[12]?[0-9])?|((0|0|0|ffff|[0-9a-f]{1,4}):){7}(0|1|[0-9a-f]{4})(/[1-9]?[0-9])?`),
+		"::", "::1", "::2", "::0.1.0.0", "::1.2.3.4/100", "::ffff:1.2.3.4", "::ffff:0:0", "::100", "1:0:0:2:0:0:3:4", "1:0:2:3:4:5:6:7")
 	someDay   = `(000[1-9]|19[0-9]{2}|20[0-9]{2}|[1-3][0-9]{3})-(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])`
 	someClock = `([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{1,6})?`
 )
@@ -62,15 +64,19 @@ var literals = map[string]*rapid.Generator[string]{
 	"timestamptz": or(rapid.StringMatching(someDay+" "+someClock+`[+-]0[0-9](:30)?( BC)?`), "infinity", "-infinity", "1999-12-31 23:59:59.999999Z"),
 	"time":        or(rapid.StringMatching(someClock), "24:00"),
 	"uuid":        rapid.StringMatching(`[0-9a-fA-F]{32}`),
-	"box":         rapid.StringMatching(`\([0-9],-[1-9]\),\([0-9],[0-9]\)`),
-	"json":        someJSON,
-	"jsonb":       someJSON,
-	"text":        someText,
-	"varchar":     someText,
+	"inet":        someAddress,
+	"cidr":        or(rapid.StringMatching(`(1?[0-9]{1,2}\.){3}0/(2[4-9]|3[0-2])|([0-9a-f]{1,4}:|0:){4}:/(64|96|128)`), "::/0", "::ffff:1.2.3.0/120", "::1.2.3.4", "::1"),
+	"interval": or(rapid.StringMatching(`([+-](0|1|[0-9]{1,6}) years )?([+-](0|1|[0-9]) mons )?([+-](0|1|[0-9]{1,8}) days )?[+-]([0-9]{1,7}:[0-5][0-9]:[0-5][0-9](\.[0-9]{1,6})?|0:00)`),
+		"0", "-1 day", "1 year 1 mon 1 day", "-0.000001 s", "-2147483648 days", "2562047788:00:54.775807"),
+	"box":     rapid.StringMatching(`\([0-9],-[1-9]\),\([0-9],[0-9]\)`),
+	"json":    someJSON,
+	"jsonb":   someJSON,
+	"text":    someText,
+	"varchar": someText,
 }
 
-// arrayOf draws an array's input text, of up to three dimensions, with NULLs and other lower bounds.
-func arrayOf(t *rapid.T, typ string) string {
+// someArray draws an array's input text, of up to three dimensions, with NULLs and other lower bounds.
+func someArray(t *rapid.T, typ string) string {
 	lengths := rapid.SliceOfN(rapid.IntRange(1, 3), 0, 3).Draw(t, "lengths")
 	if len(lengths) == 0 {
 		return "{}"
@@ -117,7 +123,7 @@ func TestFastPathGivesTheSameBytesAsTheGeneralOne(t *testing.T) {
 		for _, typ := range slices.Sorted(maps.Keys(literals)) {
 			query := fmt.Sprintf("SELECT $1::text::%[1]s AS one, $2::text::%[1]s[] AS many, NULL::%[1]s AS none", typ)
 			t.Run(typ, rapid.MakeCheck(func(t *rapid.T) {
-				args := []any{literals[typ].Draw(t, "one"), arrayOf(t, typ)}
+				args := []any{literals[typ].Draw(t, "one"), someArray(t, typ)}
 				want := documentOf(t, general, query, args...)
 				envelopetest.Want(t, want, "")
 				for mode, db := range fast {
@@ -171,7 +177,7 @@ func TestBuiltinsAgreeWithTheServer(t *testing.T) {
 
 func TestBuiltinsHaveTheNamesThatPgxReports(t *testing.T) {
 	types := pgtype.NewMap()
-	for name, oid := range oids {
+	for oid, name := range typeNames {
 		if typ, ok := types.TypeForOID(oid); ok && strings.ToUpper(typ.Name) != name {
 			t.Errorf("pgx calls %s %q", name, typ.Name)
 		}

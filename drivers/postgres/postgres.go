@@ -2,9 +2,11 @@
 //
 //	import _ "github.com/rowjson/rowjson/drivers/postgres"
 //
-// It registers the driver names "pgx+json" and "pgx+envelope", and gives pgx and
-// lib/pq, wrapped or not, PostgreSQL's value rules, error codes and tools. On
-// "pgx+json", rowjson.Query encodes straight from the wire bytes.
+// It registers the driver names "pgx+json" and "pgx+envelope", and gives pgx, lib/pq
+// and bun's pgdriver, wrapped or not, PostgreSQL's value rules, error codes and
+// tools. On "pgx+json", rowjson.Query encodes straight from the wire bytes.
+//
+// [Query], [Exec] and [New] do the same on pgx itself, without database/sql.
 package postgres
 
 import (

@@ -159,7 +159,7 @@ func checkBaseline(b baseline) string {
 const invalidText = "22P02"
 
 func (s *pipelinedSession) send(ctx context.Context, statement cursor.Statement) (*wireCursor, error) {
-	args := argumentsOf(statement.Args)
+	args := argumentsOf(statement)
 	bind, err := s.bind(ctx, statement.SQL, args)
 	if err != nil {
 		return nil, err

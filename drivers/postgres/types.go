@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unsafe"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -43,8 +44,13 @@ var (
 	instantCodec   = codec{word: envelope.TypeInstant, text: textTime(scalar.AppendInstant), binary: binaryTime(scalar.AppendInstant)}
 )
 
+func (c codec) readBy(binary wireFunc) codec {
+	c.binary = binary
+	return c
+}
+
 // builtins are the types whose OIDs are the same on every server. Any other type
-// is the user's, and it and its arrays are written as the database's own text.
+// and its arrays are written as the database's own text, unless [userTypes] knows them.
 var builtins = []struct {
 	name       string
 	oid, array uint32
@@ -66,20 +72,25 @@ var builtins = []struct {
 	{"DATE", 1082, 1182, dateCodec},
 	{"TIMESTAMPTZ", 1184, 1185, instantCodec},
 	{"JSONB", 3802, 3807, jsonCodec},
+	{"UUID", 2950, 2951, textCodec.readBy(binaryUUID)},
+	{"INET", 869, 1041, textCodec.readBy(binaryAddress)},
+	{"CIDR", 650, 651, textCodec.readBy(binaryAddress)},
+	{"TIME", 1083, 1183, textCodec.readBy(binaryClock)},
+	{"INTERVAL", 1186, 1187, textCodec.readBy(binaryInterval)},
 
-	{"XML", 142, 143, textCodec}, {"LINE", 628, 629, textCodec}, {"CIDR", 650, 651, textCodec},
+	{"XML", 142, 143, textCodec}, {"LINE", 628, 629, textCodec},
 	{"CIRCLE", 718, 719, textCodec}, {"MACADDR8", 774, 775, textCodec}, {"MONEY", 790, 791, textCodec},
 	{"CHAR", 18, 1002, textCodec}, {"NAME", 19, 1003, textCodec}, {"INT2VECTOR", 22, 1006, textCodec},
 	{"REGPROC", 24, 1008, textCodec}, {"TEXT", 25, 1009, textCodec}, {"TID", 27, 1010, textCodec},
 	{"OIDVECTOR", 30, 1013, textCodec}, {"BPCHAR", 1042, 1014, textCodec}, {"VARCHAR", 1043, 1015, textCodec},
 	{"POINT", 600, 1017, textCodec}, {"LSEG", 601, 1018, textCodec}, {"PATH", 602, 1019, textCodec},
 	{"BOX", 603, 1020, textCodec}, {"POLYGON", 604, 1027, textCodec}, {"ACLITEM", 1033, 1034, textCodec},
-	{"MACADDR", 829, 1040, textCodec}, {"INET", 869, 1041, textCodec}, {"TIME", 1083, 1183, textCodec},
-	{"INTERVAL", 1186, 1187, textCodec}, {"NUMERIC", 1700, 1231, numericCodec}, {"CSTRING", 2275, 1263, textCodec},
+	{"MACADDR", 829, 1040, textCodec},
+	{"NUMERIC", 1700, 1231, numericCodec}, {"CSTRING", 2275, 1263, textCodec},
 	{"TIMETZ", 1266, 1270, textCodec}, {"BIT", 1560, 1561, textCodec}, {"VARBIT", 1562, 1563, textCodec},
 	{"REFCURSOR", 1790, 2201, textCodec}, {"REGPROCEDURE", 2202, 2207, textCodec}, {"REGOPER", 2203, 2208, textCodec},
 	{"REGOPERATOR", 2204, 2209, textCodec}, {"REGCLASS", 2205, 2210, textCodec}, {"REGTYPE", 2206, 2211, textCodec},
-	{"RECORD", 2249, 2287, textCodec}, {"TXID_SNAPSHOT", 2970, 2949, textCodec}, {"UUID", 2950, 2951, textCodec},
+	{"RECORD", 2249, 2287, textCodec}, {"TXID_SNAPSHOT", 2970, 2949, textCodec},
 	{"PG_LSN", 3220, 3221, textCodec}, {"TSVECTOR", 3614, 3643, textCodec}, {"GTSVECTOR", 3642, 3644, textCodec},
 	{"TSQUERY", 3615, 3645, textCodec}, {"REGCONFIG", 3734, 3735, textCodec}, {"REGDICTIONARY", 3769, 3770, textCodec},
 	{"INT4RANGE", 3904, 3905, textCodec}, {"NUMRANGE", 3906, 3907, textCodec}, {"TSRANGE", 3908, 3909, textCodec},
@@ -91,24 +102,37 @@ var builtins = []struct {
 }
 
 var (
-	codecs    = map[uint32]codec{}
-	oids      = map[string]uint32{}
+	codecs = map[uint32]*codec{}
+	// typeNames has what pgx calls each type.
 	typeNames = map[uint32]string{}
-	// resultFormats asks for binary values wherever a codec reads them.
-	resultFormats = pgx.QueryResultFormatsByOID{}
+	// builtInColumns has them by that name, and by lib/pq's.
+	builtInColumns = map[string]cursor.Column{}
 )
 
 func init() {
+	known := pgtype.NewMap()
+	add := func(oid uint32, name string, c *codec) {
+		digits := strconv.FormatUint(uint64(oid), 10)
+		codecs[oid], typeNames[oid] = c, digits
+		if _, ok := known.TypeForOID(oid); ok {
+			typeNames[oid] = name
+		}
+		builtInColumns[name], builtInColumns[digits] = c.column(name), c.column(digits)
+	}
 	for _, t := range builtins {
-		array := codec{word: t.codec.word + "[]", text: textArray(t.codec.text, delimiterOf(t.oid))}
+		array := arrayOf(&t.codec, delimiterOf(t.oid))
 		if t.codec.binary != nil {
 			array.binary = binaryArray(t.codec.binary)
-			resultFormats[t.oid], resultFormats[t.array] = pgx.BinaryFormatCode, pgx.BinaryFormatCode
+			askForBinary(t.oid, t.array)
 		}
-		codecs[t.oid], codecs[t.array] = t.codec, array
-		oids[t.name], oids["_"+t.name] = t.oid, t.array
-		typeNames[t.oid], typeNames[t.array] = t.name, "_"+t.name
+		add(t.oid, t.name, &t.codec)
+		add(t.array, "_"+t.name, array)
 	}
+}
+
+func arrayOf(element *codec, delimiter byte) *codec {
+	word := envelope.Type(strings.TrimSuffix(string(element.word), "[]") + "[]")
+	return &codec{word: word, text: textArray(element.text, delimiter)}
 }
 
 // delimiterOf returns what separates a type's values in an array's text.
@@ -119,55 +143,60 @@ func delimiterOf(oid uint32) byte {
 	return ','
 }
 
-func codecOf(oid uint32) codec {
+func codecOf(oid uint32) *codec {
 	if c, ok := codecs[oid]; ok {
 		return c
 	}
-	return textCodec
+	return &textCodec
 }
 
-// typeName returns what pgx calls a type. It names one that it does not know by its OID.
-func typeName(oid uint32) string {
+// typeName returns what pgx's driver calls a type. It names one that it does not know by its OID.
+func typeName(conn *pgx.Conn, oid uint32) string {
 	if name, ok := typeNames[oid]; ok {
 		return name
+	}
+	if t, ok := conn.TypeMap().TypeForOID(oid); ok {
+		return strings.ToUpper(t.Name)
 	}
 	return strconv.FormatUint(uint64(oid), 10)
 }
 
 func (postgresEngine) Column(databaseType string) cursor.Column {
-	oid, ok := oids[databaseType]
-	if !ok {
-		n, _ := strconv.ParseUint(databaseType, 10, 32)
-		oid = uint32(n)
+	if c, ok := builtInColumns[databaseType]; ok {
+		return c
 	}
-	c := codecOf(oid)
-	return cursor.Column{DatabaseType: databaseType, Type: c.word, Encode: rule(databaseType, c)}
+	if databaseType == "" { // bun's pgdriver names no type, and lib/pq only those that are built in
+		return cursor.Column{Type: envelope.TypeAny, Encode: encode.Text}
+	}
+	return textCodec.column(databaseType)
+}
+
+func (c *codec) column(typeName string) cursor.Column {
+	return cursor.Column{DatabaseType: typeName, Type: c.word, Encode: c.rule(typeName)}
 }
 
 // rule picks the encoder for values that have been through a driver's Rows.
-func rule(typeName string, c codec) encode.Func {
-	switch typeName {
-	case "BYTEA":
+func (c *codec) rule(typeName string) encode.Func {
+	switch {
+	case typeName == "BYTEA":
 		return encode.Value
-	case "TIME", "TIMETZ":
+	case typeName == "TIME", typeName == "TIMETZ":
 		return clockRule(typeName == "TIMETZ")
-	}
-	if c.plain {
+	case c.plain:
 		return encode.Text
 	}
-	if c.parsed == nil {
-		c.parsed = encode.Value
+	parsed := c.parsed
+	if parsed == nil {
+		parsed = encode.Value
 	}
-	var scratch []byte
 	return func(dst []byte, v driver.Value) []byte {
 		switch v := v.(type) {
 		case []byte:
 			return c.text(dst, v)
 		case string:
-			scratch = append(scratch[:0], v...)
-			return c.text(dst, scratch)
+			return c.text(dst, unsafe.Slice(unsafe.StringData(v), len(v))) // a wireFunc only reads src
 		}
-		return c.parsed(dst, v)
+		return parsed(dst, v)
 	}
 }
 

@@ -26,6 +26,18 @@ func converted(t *testing.T, fn wireFunc, src []byte) string {
 	return string(value)
 }
 
+func codecNamed(name string) *codec {
+	for _, b := range builtins {
+		switch name {
+		case b.name:
+			return codecOf(b.oid)
+		case "_" + b.name:
+			return codecOf(b.array)
+		}
+	}
+	return nil
+}
+
 func unhex(s string) []byte {
 	b, _ := hex.DecodeString(strings.ReplaceAll(s, " ", ""))
 	return b
@@ -58,7 +70,7 @@ var textExamples = []struct{ typ, in, want string }{
 
 func TestTextIsReadOrKeptAsItCame(t *testing.T) {
 	for _, e := range textExamples {
-		if got := converted(t, codecOf(oids[e.typ]).text, []byte(e.in)); got != e.want {
+		if got := converted(t, codecNamed(e.typ).text, []byte(e.in)); got != e.want {
 			t.Errorf("%s %s:\n got %s\nwant %s", e.typ, e.in, got, e.want)
 		}
 	}
@@ -93,7 +105,7 @@ func TestBinaryIsReadOrKeptAsHex(t *testing.T) {
 		if want == "" {
 			want = fmt.Sprintf(`{"hex":"%x"}`, unhex(e.in))
 		}
-		if got := converted(t, codecOf(oids[e.typ]).binary, unhex(e.in)); got != want {
+		if got := converted(t, codecNamed(e.typ).binary, unhex(e.in)); got != want {
 			t.Errorf("%s %s:\n got %s\nwant %s", e.typ, e.in, got, want)
 		}
 	}
@@ -104,7 +116,7 @@ func FuzzBinaryValuesAndArrays(f *testing.F) {
 		f.Add(unhex(e.in))
 	}
 	f.Fuzz(func(t *testing.T, src []byte) {
-		for oid := range resultFormats {
+		for oid := range resultFormats[formatChoice{intervals: true, arrays: true}] {
 			converted(t, codecOf(oid).binary, src)
 		}
 	})
@@ -121,7 +133,7 @@ func FuzzArrayText(f *testing.F) {
 	addTextExamples(f)
 	f.Fuzz(func(t *testing.T, src []byte) {
 		for _, typ := range []string{"_TEXT", "_BOX", "_INT8", "_FLOAT4", "_BOOL", "_BYTEA", "_JSON", "_TIMESTAMPTZ"} {
-			converted(t, codecOf(oids[typ]).text, src)
+			converted(t, codecNamed(typ).text, src)
 		}
 		text, err := pgtype.NewMap().Encode(pgtype.TextArrayOID, pgtype.TextFormatCode, []*string{new(string(src)), nil, new(string(src))}, nil)
 		if err != nil {
