@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
+	"runtime"
+	"syscall"
 	"time"
 
 	"github.com/rowjson/rowjson/internal/limits"
@@ -59,9 +62,26 @@ func Serve(ctx context.Context, ts []*tools.Tool, o Options) error {
 
 func (o Options) serveStdio(ctx context.Context, s *service) error {
 	o.Logger.Info("serving MCP on standard input and output")
-	err := serveLines(ctx, s, os.Stdin, os.Stdout)
+	in := os.Stdin
+	if pipe, ok := reopenPipe(in); ok {
+		defer pipe.Close()
+		in = pipe
+	}
+	err := serveLines(ctx, s, in, os.Stdout)
 	if err == nil || errors.Is(err, context.Canceled) {
 		return nil
 	}
 	return fmt.Errorf("MCP on stdio: %w", err)
+}
+
+// reopenPipe returns the same pipe as a file that Go can poll. A blocking read ties up
+// a thread, and waking another for each call is a tenth of a small call's work. Making
+// f itself non-blocking would do so for every process that shares it.
+func reopenPipe(f *os.File) (*os.File, bool) {
+	info, err := f.Stat()
+	if runtime.GOOS != "linux" || err != nil || info.Mode().Type() != fs.ModeNamedPipe {
+		return nil, false
+	}
+	pipe, err := os.OpenFile(fmt.Sprint("/proc/self/fd/", f.Fd()), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	return pipe, err == nil
 }
