@@ -85,7 +85,7 @@ func readsLastStatement(query string) bool {
 // Canceler stops a statement with KILL QUERY, which leaves its connection and its transaction open.
 func (mysqlEngine) Canceler(ctx context.Context, s cursor.Statement) (cursor.Canceler, error) {
 	unstoppable := cursor.Canceler{Location: cursor.Server}
-	if s.Dial == nil || !cursor.State[thread](s.Driver).asked && readsLastStatement(s.SQL) {
+	if s.Dial == nil && configOf(s.Driver) == nil || !cursor.State[thread](s.Driver).asked && readsLastStatement(s.SQL) {
 		return unstoppable, nil
 	}
 	t, err := identify(ctx, s.Driver)
@@ -104,13 +104,14 @@ type killer struct {
 	conn    cursor.Conn
 	other   driver.Conn // nil until connect has succeeded
 	release func()
+	refused bool // logging in as the victim has failed
 }
 
 func (k *killer) connect(ctx context.Context) error {
 	if k.other != nil {
 		return nil
 	}
-	other, release, err := k.conn.Dial(ctx)
+	other, release, err := k.dial(ctx)
 	if err != nil {
 		return err
 	}
@@ -124,6 +125,25 @@ func (k *killer) connect(ctx context.Context) error {
 	}
 	k.other, k.release = other, release
 	return nil
+}
+
+// dial spares the application's pool, which may be full, by logging in as the victim
+// did. That can fail where the pool would not, as when a password has since expired.
+func (k *killer) dial(ctx context.Context) (driver.Conn, func(), error) {
+	config := configOf(k.conn.Driver)
+	if config == nil || k.conn.Dial != nil && (!k.conn.Borrows || k.refused) {
+		return k.conn.Dial(ctx)
+	}
+	if k.refused { // each try may count against the account
+		return nil, nil, errors.New("the server has refused a second connection")
+	}
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, nil, err
+	}
+	other, err := connector.Connect(ctx)
+	k.refused = err != nil
+	return other, func() { _ = other.Close() }, err
 }
 
 func (k *killer) send(ctx context.Context) error {

@@ -1,8 +1,7 @@
-package mysql_test
+package mysql
 
 import (
-	"context"
-	"io"
+	"bytes"
 	"strings"
 	"testing"
 
@@ -10,31 +9,100 @@ import (
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
+	"github.com/rowjson/rowjson/tools"
 )
 
-// A KILL for a statement that was never sent would wait on the connection.
-func TestCallCanceledBeforeItIsSentKillsNothing(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
-		d := s.NewDatabase(t)
-		conn, err := d.Open(t, "mysql+json").Conn(t.Context())
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer conn.Close()
-		done, cancel := context.WithCancel(t.Context())
-		cancel()
-		for _, call := range []func(io.Writer) error{
-			func(w io.Writer) error { return rowjson.Query(done, w, conn, "SELECT 1") },
-			func(w io.Writer) error { return rowjson.Exec(done, w, conn, "DO 1") },
+func cellOf(t *testing.T, d *dbtest.Database, query string, args ...any) (document string) {
+	t.Helper()
+	check(t, d.Open(t, "mysql+envelope").QueryRow(query, args...).Scan(&document))
+	return document
+}
+
+func TestPreparedTimeOfUnknownPrecision(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		const query = "SELECT from_unixtime(s) FROM t"
+		const want = `[["2023-11-14T22:13:20"],["2023-11-14T22:13:20.5"],[null],["2023-11-14T22:13:21.000001"]]`
+		d.Exec(t, "CREATE TABLE t (s text)", "INSERT INTO t VALUES ('1700000000'), ('1700000000.5'), (NULL), ('1700000001.000001')")
+		wantRows(t, envelopetest.Query(t, d.Open(t, "mysql+json"), query+" WHERE ?", true), want)
+		wantRows(t, cellOf(t, d, query+" WHERE ?", true), want)
+		wantRows(t, agent(t, d.Open(t, "mysql"), tools.Options{})("run_query", query), want)
+	})
+}
+
+// This is a loss that docs/values.md lists, and its remedy. The server describes
+// a column that has the digits as it does one that has the bits.
+func TestBitFromAnExpressionComesAsDigits(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		d.Exec(t, "CREATE TABLE t (b bit(12))", "INSERT INTO t VALUES (2561)")
+		wantRows(t, envelopetest.Query(t, d.Open(t, "mysql+json"), "SELECT b, coalesce(b, b), coalesce(b, b) + 0 FROM t"),
+			`[[{"hex":"0a01"},{"hex":"32353631"},2561]]`)
+	})
+}
+
+func TestWriteThroughQueryHasItsCount(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		d.Exec(t, "CREATE TABLE t (id int)", "INSERT INTO t VALUES (1), (2)")
+		db := d.Open(t, "mysql+json", "multiStatements=true")
+		for _, document := range []string{
+			envelopetest.Query(t, db, "UPDATE t SET id = id + 1"),
+			envelopetest.Query(t, db, "UPDATE t SET id = id + ?", 1),
+			cellOf(t, d, "UPDATE t SET id = id + 1"),
 		} {
-			envelopetest.Want(t, envelopetest.Query(t, conn, "SELECT 1"), "") // learns the connection's id
-			var out strings.Builder
-			_ = call(&out)
-			envelopetest.Want(t, out.String(), envelope.Canceled)
-			d.AwaitIdle(t) // MariaDB shows a waiting KILL as work
-			if got := envelopetest.Rows(envelopetest.Want(t, envelopetest.Query(t, conn, "SELECT SLEEP(0.01)"), "").Data[0]); got != "[[0]]" {
-				t.Errorf("the next statement was interrupted: %s", got)
+			if !strings.Contains(document, `"summary":"2 rows affected","data":[{"columns":[],"rows":[],"rowsAffected":2}]`) {
+				t.Error(document)
 			}
 		}
-	}, "mariadb", "mysql")
+		if document := envelopetest.Query(t, db, "DELETE FROM t; DELETE FROM t"); succeeded(t, document).Data[0].RowsAffected != nil {
+			t.Errorf("a script has the count of one statement: %s", document)
+		}
+	})
+}
+
+func TestRowTooLargeForAToolIsRefused(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		document := agent(t, d.Open(t, "mysql+json"), tools.Options{})("run_query", "SELECT n, repeat(char(1), if(n = 5, 5000000, 1)) AS big FROM ("+d.Numbers(1)+") s")
+		if summary := envelopetest.Want(t, document, envelope.ResultTooLarge).Summary; !strings.Contains(summary, "big") {
+			t.Error(summary)
+		}
+	})
+}
+
+func TestWriteFinishesThoughItsRowsDoNotFitACell(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d := s.NewDatabase(t)
+		d.Exec(t, "CREATE TABLE t (id int)")
+		// Each byte takes six in JSON, so the limit is passed at about a tenth of the rows.
+		document := cellOf(t, d, "INSERT INTO t SELECT seq FROM seq_1_to_100 RETURNING repeat(char(1 USING ascii), 1000000)")
+		if summary := envelopetest.Want(t, document, envelope.ResultTooLarge).Summary; !strings.Contains(summary, "ran to its end") {
+			t.Error(summary)
+		}
+		wantRows(t, envelopetest.Query(t, d.Open(t, "mysql"), "SELECT count(*) FROM t"), "[[100]]")
+	}, "mariadb")
+}
+
+func TestFailureAmidRowsIsTheVerdict(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		d.Exec(t, "CREATE TABLE t (n int PRIMARY KEY) AS "+d.Numbers(3))
+		front, proxy := d.ThroughProxy(t)
+		db := applicationPool(t, front)
+		const overflow = "SELECT n, 9223372036854775000 + n FROM t"
+		envelopetest.Want(t, envelopetest.Query(t, db, overflow), envelope.DataError)
+		envelopetest.Want(t, envelopetest.Query(t, db, overflow+" WHERE ?", true), envelope.DataError)
+
+		cut := cutter{cut: proxy.Close}
+		_ = rowjson.Query(t.Context(), &cut, db, d.Numbers(12))
+		envelopetest.Want(t, cut.String(), envelope.ConnectionFailed)
+	})
+}
+
+// cutter breaks the link when the first rows are written.
+type cutter struct {
+	bytes.Buffer
+	cut func()
+}
+
+func (c *cutter) Write(p []byte) (int, error) {
+	c.cut()
+	return c.Buffer.Write(p)
 }

@@ -16,7 +16,10 @@ import (
 // eachDatabase runs fn on an empty database of each server, beside other tests.
 func eachDatabase(t *testing.T, fn func(*testing.T, *dbtest.Database)) {
 	t.Parallel()
-	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) { fn(t, s.NewDatabase(t)) }, "mariadb", "mysql")
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		t.Parallel()
+		fn(t, s.NewDatabase(t))
+	}, "mariadb", "mysql")
 }
 
 // A pool is a way to open a database with one connection, so that whatever a call

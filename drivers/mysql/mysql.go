@@ -87,3 +87,7 @@ func isBinary(typeName string) bool {
 	return strings.HasSuffix(typeName, "BLOB") || strings.HasSuffix(typeName, "BINARY") ||
 		typeName == "BIT" || typeName == "GEOMETRY" || typeName == "VECTOR"
 }
+
+func isTemporal(typeName string) bool {
+	return strings.HasPrefix(typeName, "DATE") || strings.HasPrefix(typeName, "TIME")
+}

@@ -104,7 +104,7 @@ func (s *session) Open(ctx context.Context, statement cursor.Statement, p *curso
 	case err != nil:
 		return nil, err
 	}
-	return newReader(*r), nil
+	return &reader{Reader: *r, conn: statement.Driver}, nil
 }
 
 func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.Result, error) {

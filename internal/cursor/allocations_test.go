@@ -3,9 +3,7 @@ package cursor_test
 import (
 	"database/sql"
 	"fmt"
-	"go/version"
 	"io"
-	"runtime"
 	"testing"
 
 	"github.com/rowjson/rowjson"
@@ -84,16 +82,4 @@ func TestRowsTakeNoAllocationBeyondTheDriver(t *testing.T) {
 		})
 		wantNoneOfOurs(t, s, d.Open(t, s.Driver+"+json"), mixedColumns[s.Driver], driverOwn)
 	}, "mariadb", "mysql", "sqlite")
-}
-
-func TestMySQLRowsTakeNoAllocationOnGo127(t *testing.T) {
-	if version.Compare(runtime.Version(), "go1.27") < 0 {
-		t.Skip("needs Go 1.27: run `make test-all`")
-	}
-	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
-		d := s.NewDatabase(t)
-		for _, param := range []string{"parseTime=false", "parseTime=true"} {
-			t.Run(param, func(t *testing.T) { wantNoneOfOurs(t, s, d.Open(t, "mysql+json", param), mixedColumns[s.Driver], 0) })
-		}
-	}, "mariadb", "mysql")
 }

@@ -53,6 +53,8 @@ type Conn struct {
 	// Dial returns a second connection to the same server, and a function that
 	// gives it up. It is nil if there is no way to get one.
 	Dial func(context.Context) (driver.Conn, func(), error)
+	// Borrows says that Dial takes from the application's pool, and waits if that is full.
+	Borrows bool
 }
 
 // Statement is SQL that is about to run.

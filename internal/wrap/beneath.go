@@ -64,6 +64,7 @@ func linkOf(top driver.Conn, db *sql.DB) (link cursor.Conn, wrapped bool) {
 		}
 	case db != nil:
 		link.Dial = func(ctx context.Context) (driver.Conn, func(), error) { return borrow(ctx, db) }
+		link.Borrows = true
 	}
 	return link, ours != nil
 }
