@@ -178,7 +178,7 @@ func TestSignalEndsTheCommandOnADeadLink(t *testing.T) {
 
 // post sends a request that is never answered, and returns a function that drops it.
 func post(t *testing.T, endpoint, body string) (drop func()) {
-	ctx, drop := context.WithCancel(t.Context())
+	ctx, cancel := context.WithCancel(t.Context())
 	r, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, strings.NewReader(body))
 	check(t, err)
 	r.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"*/*"}}
@@ -190,7 +190,7 @@ func post(t *testing.T, endpoint, body string) (drop func()) {
 		}
 	}()
 	return func() {
-		drop()
+		cancel()
 		<-done
 	}
 }
