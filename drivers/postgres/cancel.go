@@ -24,7 +24,10 @@ const (
 // Canceler stops a statement with a cancel request, which has a connection of its own.
 func (postgresEngine) Canceler(ctx context.Context, s cursor.Statement) (cursor.Canceler, error) {
 	conn := pgxConn(s.Driver)
-	if conn == nil || conn.IsClosed() {
+	if conn == nil {
+		return cancelerBySocket(s.Driver), nil
+	}
+	if conn.IsClosed() {
 		return cursor.Canceler{Location: cursor.Server}, nil
 	}
 	c := &canceler{conn: conn.PgConn()}

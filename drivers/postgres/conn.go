@@ -21,12 +21,18 @@ func pgxConn(c driver.Conn) *pgx.Conn {
 	return nil
 }
 
-const pgdriverPackage = "github.com/uptrace/bun/driver/pgdriver"
+// The other drivers are known by the names of their packages, which a program need not link.
+const (
+	libpqPackage    = "github.com/lib/pq"
+	pgdriverPackage = "github.com/uptrace/bun/driver/pgdriver"
+)
 
-// isPgdriver goes by the name of c's package, which a program need not link.
-func isPgdriver(c driver.Conn) bool {
-	t := reflect.TypeOf(c)
-	return t != nil && t.Kind() == reflect.Pointer && t.Elem().PkgPath() == pgdriverPackage
+// packageOf returns "" unless c is a pointer to a struct.
+func packageOf(c driver.Conn) string {
+	if t := reflect.TypeOf(c); t != nil && t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Struct {
+		return t.Elem().PkgPath()
+	}
+	return ""
 }
 
 // connState is what is kept from one call on a pgx connection to the next.

@@ -39,7 +39,7 @@ var _ interface {
 
 func (postgresEngine) Names() []string { return []string{"postgres", "postgresql"} }
 func (postgresEngine) Packages() []string {
-	return []string{"github.com/jackc/pgx", "github.com/lib/pq", pgdriverPackage}
+	return []string{"github.com/jackc/pgx", libpqPackage, pgdriverPackage}
 }
 func (postgresEngine) Syntax() sqltext.Dialect                      { return syntax }
 func (postgresEngine) Diagnose(err error) (dberror.Diagnosis, bool) { return diagnose(err) }

@@ -85,7 +85,7 @@ func (s *session) begin(ctx context.Context) error {
 		return err
 	}
 	rest := s.lowerTimeout()
-	if encoding == rawBytes && !isPgdriver(s.Conn.Driver) { // which takes only UTF8
+	if encoding == rawBytes && packageOf(s.Conn.Driver) != pgdriverPackage { // which takes only UTF8
 		rest = append(rest, setEncoding(rawBytes))
 	}
 	return s.exec(ctx, rest...)

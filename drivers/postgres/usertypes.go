@@ -25,8 +25,9 @@ type userTypes struct {
 	named  map[string]*codec // by what pgx calls them
 	// statements holds a hash of each whose types are all in codecs.
 	statements map[uint64]bool
-	complete   bool // codecs had every type of the database when it was last filled
 }
+
+const syntaxError, untypedParameter = "42601", "42P18"
 
 var statementSeed = maphash.MakeSeed()
 
@@ -61,17 +62,15 @@ func (e postgresEngine) ResolveTypes(ctx context.Context, s cursor.Statement) (c
 
 func (u *userTypes) forgetStatements() { clear(u.statements) }
 
-// learn looks up those of s's types that are new. If s cannot be described as it
-// stands, it looks up all that the database has, once.
+// learn looks up those of s's types that are new. If the server cannot parse s as it
+// stands, which may be a script or a prepared statement's name, it looks up all types.
 func (u *userTypes) learn(ctx context.Context, conn *pgx.Conn, s cursor.Statement) error {
 	fields, err := describeResult(ctx, conn.PgConn(), rewritten(ctx, conn, s))
-	if _, refused := errors.AsType[*pgconn.PgError](err); refused && !conn.IsClosed() {
-		if u.complete {
-			return nil
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && !conn.IsClosed() {
+		if refusal.Code != syntaxError && refusal.Code != untypedParameter {
+			return nil // s will fail in the same way
 		}
-		err = u.lookUp(ctx, conn, nil)
-		u.complete = err == nil
-		return err
+		return u.lookUp(ctx, conn, nil)
 	}
 	var unknown []string
 	for _, f := range fields {
@@ -182,7 +181,6 @@ func (u *userTypes) Column(databaseType string) cursor.Column {
 		// A table has changed since the statement was described. This result has the
 		// type as the server's text, and says so, and the next will know it.
 		u.forgetStatements()
-		u.complete = false
 	}
 	return postgresEngine{}.Column(databaseType)
 }

@@ -24,6 +24,7 @@ type path struct {
 	// write is nil for the +envelope driver's own cell, which takes no options.
 	write    func(ctx context.Context, s *rowjson.Streamer, w io.Writer, q rowjson.Querier, query string) error
 	prepared bool
+	bare     bool // the driver is not wrapped
 }
 
 // openPaths returns every path into d, with the driver's defaults and then with each of settings.
@@ -37,7 +38,7 @@ func (s Subject) openPaths(t *testing.T, d *dbtest.Database, settings ...[]strin
 		}
 		bare, wrapped, oneCell := connect(""), connect("+json"), connect("+envelope")
 		for _, p := range []path{
-			{name: "Query on the bare driver", conn: bare, write: query},
+			{name: "Query on the bare driver", conn: bare, write: query, bare: true},
 			{name: "Query on +json", conn: wrapped, write: query},
 			{name: "Query on +envelope", conn: oneCell, write: query},
 			{name: "Capture", conn: wrapped, write: capture},

@@ -79,6 +79,9 @@ func (s Subject) checkSamples(t *testing.T, p path) {
 		if p.write == nil && sample.Define != "" {
 			continue // it may need Types
 		}
+		if p.bare && p.prepared && sample.Define != "" && strings.HasSuffix(sample.SQLType, "[]") {
+			continue // its type has to be looked up, and this path hides the connection
+		}
 		rows := full.Data[0].Rows
 		want := s.want(sample.SQLType, sample.Cell, p.settings...)
 		if string(rows[0][i+1]) != want || string(rows[1][i+1]) != "null" {

@@ -1,0 +1,327 @@
+package postgres_test
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"encoding/json"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/cursor"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
+	"github.com/rowjson/rowjson/tools"
+)
+
+func eachDatabase(t *testing.T, fn func(t *testing.T, d *dbtest.Database)) {
+	t.Helper()
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) { fn(t, s.NewDatabase(t)) }, "postgres")
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// agent calls the tools on a pool of one connection.
+type agent struct {
+	*testing.T
+	db    *sql.DB
+	tools []*tools.Tool
+}
+
+func newAgent(t *testing.T, db *sql.DB) agent {
+	db.SetMaxOpenConns(1)
+	ts, err := tools.New([]tools.Source{{Name: "shop", DB: db, AllowWrites: true}}, tools.Options{Timeout: time.Minute})
+	must(t, err)
+	return agent{t, db, ts}
+}
+
+func (a agent) as(role string, settings map[string]string) agent {
+	var err error
+	a.tools, err = tools.For(a.tools, tools.Caller{Name: "ada", Role: role, Settings: settings, AllowWrites: true})
+	must(a, err)
+	return a
+}
+
+func (a agent) call(name, statement string, code envelope.Code) envelope.Envelope {
+	a.Helper()
+	input, err := json.Marshal(map[string]string{"sql": statement})
+	must(a, err)
+	for _, tool := range a.tools {
+		if tool.Name() == name {
+			text, err := tool.Call(a.Context(), string(input))
+			must(a, err)
+			return envelopetest.Want(a, text, code)
+		}
+	}
+	a.Fatalf("there is no tool %s", name)
+	return envelope.Envelope{}
+}
+
+func (a agent) wantRows(query, want string) {
+	a.Helper()
+	if got := envelopetest.Rows(a.call("run_query", query, "").Data[0]); got != want {
+		a.Errorf("%s:\n got %s\nwant %s", query, got, want)
+	}
+}
+
+// own runs a statement of the application's, and returns its first cell.
+func (a agent) own(statement string) (cell string) {
+	a.Helper()
+	rows, err := a.db.Query(statement)
+	must(a, err)
+	defer rows.Close()
+	if rows.Next() {
+		must(a, rows.Scan(&cell))
+	}
+	must(a, rows.Err())
+	return cell
+}
+
+// openWith opens pgx without the ping that it sends after an idle second.
+func openWith(t *testing.T, d *dbtest.Database, tracer pgx.QueryTracer) *sql.DB {
+	config, err := pgx.ParseConfig(d.DSN)
+	must(t, err)
+	config.Tracer = tracer
+	db := stdlib.OpenDB(*config, stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false }))
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+func TestReadTakesOneRoundTripWithARoleToo(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		role := d.NewRole(t)
+		d.Exec(t, "REVOKE EXECUTE ON FUNCTION set_config FROM PUBLIC", "CREATE SEQUENCE s", "GRANT ALL ON s TO PUBLIC",
+			"CREATE FUNCTION writes() RETURNS bigint LANGUAGE sql AS $$ SELECT nextval('s') $$")
+		proxied, proxy := d.ThroughProxy(t)
+		a := newAgent(t, openWith(t, proxied, nil))
+		must(t, a.db.Ping())
+		takes := func(want int, call func()) {
+			t.Helper()
+			before := proxy.RoundTrips()
+			if call(); proxy.RoundTrips()-before != want {
+				t.Errorf("took %d round trips, want %d", proxy.RoundTrips()-before, want)
+			}
+		}
+		caller := a.as(role, map[string]string{"app.tenant": "eu", "search_path": `"$user", Public`})
+		takes(2, func() { a.wantRows("SELECT 1", "[[1]]") }) // a connection's first
+		takes(1, func() { a.wantRows("SHOW transaction_read_only", `[["on"]]`) })
+		takes(1, func() {
+			caller.wantRows("SELECT current_user, current_setting('app.tenant'), current_setting('search_path')", `[["`+role+`","eu","\"$user\", public"]]`)
+		})
+		takes(2, func() { caller.call("run_query", "SELECT writes()", envelope.ReadOnlyViolation) })
+		a.as("absent", nil).call("run_query", "SELECT 1", envelope.DataError)
+		a.call("run_query", "SELECT $1::int", envelope.InvalidArgument)
+		takes(1, func() { a.wantRows("SELECT current_user = session_user", "[[true]]") })
+	})
+}
+
+func TestRoleOrSettingThatWouldNotHoldIsRefused(t *testing.T) {
+	t.Parallel()
+	db, err := sql.Open("pgx", "")
+	must(t, err)
+	defer db.Close()
+	all := newAgent(t, db).tools
+	for want, c := range map[string]tools.Caller{
+		"no role":        {Role: "none"},
+		"at most 63":     {Role: strings.Repeat("a", 64)},
+		"is not a name":  {Settings: map[string]string{"a = 1; RESET ROLE": ""}},
+		"set themselves": {Settings: map[string]string{"Transaction_Read_Only": "off"}},
+		"twice":          {Settings: map[string]string{"app.a": "1", "APP.A": "2"}},
+		"no NUL":         {Settings: map[string]string{"app.a": "eu\x00us"}},
+	} {
+		c.Name = "ada"
+		if _, err := tools.For(all, c); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%+v: got %v, want %q", c, err, want)
+		}
+	}
+}
+
+func TestStatementTimeoutIsOnlyEverLowered(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		a := newAgent(t, d.Open(t, "pgx+json"))
+		const seconds = "SELECT ceil(setting::int / 10000.0)::int * 10 FROM pg_settings WHERE name = 'statement_timeout'"
+		for _, c := range []struct{ own, inCall string }{{"0", "[[60]]"}, {"20s", "[[20]]"}, {"1h", "[[60]]"}, {"9500ms", "[[10]]"}, {"0", "[[60]]"}} {
+			a.own("SET statement_timeout = '" + c.own + "'")
+			a.wantRows(seconds, c.inCall)
+			a.wantRows(seconds, c.inCall)
+			if got := envelopetest.Rows(a.call("execute_sql", seconds, "").Data[0]); got != c.inCall {
+				t.Errorf("a write under %s has %s, want %s", c.own, got, c.inCall)
+			}
+			a.own("SET statement_timeout = '" + c.own + "'") // the write may have cost the connection
+			a.wantRows(seconds, c.inCall)
+			if left := a.own("SHOW statement_timeout"); left != c.own {
+				t.Errorf("%s is left as %s", c.own, left)
+			}
+		}
+		a.as("", map[string]string{"statement_timeout": "30s"}).wantRows(seconds, "[[30]]")
+		a.wantRows(seconds, "[[60]]")
+	})
+}
+
+func TestLockThatTheApplicationTakesBetweenCallsIsKept(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		a := newAgent(t, d.Open(t, "pgx"))
+		a.wantRows("SELECT 1", "[[1]]")
+		a.own("SELECT pg_advisory_lock(5)")
+		a.wantRows("SELECT 2", "[[2]]")
+		a.call("run_query", "SELECT 1/0", envelope.DataError)
+		if a.own("SELECT pg_advisory_unlock(5)") != "true" {
+			t.Error("the lock was released")
+		}
+	})
+}
+
+func TestSummaryHasTheStatementsOwnNotices(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		d.Exec(t, `CREATE FUNCTION warn(n int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN RAISE WARNING 'odd %', n; RETURN 1/n; END $$`)
+		a := newAgent(t, d.Open(t, "pgx+json", "client_min_messages=debug5"))
+		for _, c := range []struct{ tool, statement, want string }{
+			{"run_query", "SELECT warn(1)", "1 row. 1 warning: odd 1"},
+			{"run_query", "SELECT 1", "1 row"},
+			{"run_query", "SELECT warn(g) FROM generate_series(1, 9) g", "9 rows. 9 warnings, beginning with: odd 1. odd 2. odd 3"},
+			{"execute_sql", "DROP TABLE IF EXISTS absent", `1 warning: table "absent" does not exist, skipping`},
+		} {
+			a.call("run_query", "SELECT warn(0)", envelope.DataError)
+			a.own("SELECT warn(7)")
+			if got := a.call(c.tool, c.statement, "").Summary; !strings.HasSuffix(got, c.want) {
+				t.Errorf("%s:\n got %s\nwant %s", c.statement, got, c.want)
+			}
+		}
+	})
+}
+
+// It is not parallel, since it measures the whole process.
+func TestHugeRowIsRefusedBeforeItIsRead(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		d.Exec(t, "CREATE TABLE t (n int)")
+		a := newAgent(t, d.Open(t, "pgx+json"))
+		const huge = "repeat(repeat(chr(1), 1000), 30000)"
+		for statement, tool := range map[string]string{
+			"SELECT 1 AS n, " + huge + " AS big":                                                "run_query",
+			"SELECT CASE g WHEN 2 THEN " + huge + " END AS big FROM generate_series(1, 3) AS g": "run_query",
+			"INSERT INTO t VALUES (1) RETURNING " + huge + " AS big":                            "execute_sql",
+		} {
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			e := a.call(tool, statement, envelope.ResultTooLarge)
+			runtime.ReadMemStats(&after)
+			if spent := after.TotalAlloc - before.TotalAlloc; spent > 10<<20 || !strings.Contains(e.Summary, `"big"`) || strings.Contains(e.Summary, cursor.Unconfirmed) {
+				t.Errorf("%s took %d bytes: %s", statement, spent, e.Summary)
+			}
+		}
+		a.wantRows("SELECT count(*), right("+huge+", 1) FROM t", `[[0,"\u0001"]]`)
+		if got := a.own("SELECT repeat('x', 5000000)"); len(got) != 5000000 {
+			t.Errorf("the application then read %d bytes", len(got))
+		}
+	})
+}
+
+func TestPoolersNextClientFindsNothingOfACall(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		role := d.NewRole(t)
+		d.Exec(t, `CREATE FUNCTION litter(n int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN
+			PERFORM pg_advisory_lock(1), set_config('work_mem', '77kB', false); RETURN 1/n; END $$`)
+		pooled := d.ThroughPgBouncer(t, 1)
+		a := newAgent(t, pooled.Open(t, "pgx+json"))
+		other := newAgent(t, pooled.Open(t, "pgx", "default_query_exec_mode=exec"))
+		caller := a.as(role, map[string]string{"app.tenant": "eu"})
+		for i, call := range []func(){
+			func() { a.call("execute_sql", "CREATE TEMP TABLE t (x int)", "") },
+			func() { a.call("execute_sql", "DO $$ BEGIN CREATE TEMP TABLE t (); SET ROLE "+role+"; END $$", "") },
+			func() { a.call("execute_sql", "SELECT litter(1)", "") },
+			func() { a.call("execute_sql", "SELECT litter(0)", envelope.DataError) },
+			func() { caller.wantRows("SELECT litter(1), current_setting('app.tenant')", `[[1,"eu"]]`) },
+			func() { caller.call("run_query", "SELECT litter(0)", envelope.DataError) },
+		} {
+			call()
+			left := other.own(`SELECT concat(to_regclass('t'), nullif(current_user, session_user), current_setting('app.tenant', true),
+				nullif(current_setting('statement_timeout'), '0'), substring(current_setting('work_mem'), '77kB'),
+				(SELECT 'a lock' FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()))`)
+			if left != "" {
+				t.Errorf("call %d has left %s", i, left)
+			}
+		}
+	})
+}
+
+func TestBytesThatAreNotUTF8AreHexInADatabaseWithNoEncoding(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		name := "raw_" + strings.ToLower(rand.Text())
+		d.Exec(t, "CREATE DATABASE "+name+" ENCODING 'SQL_ASCII' LOCALE 'C' TEMPLATE template0")
+		t.Cleanup(func() { d.Exec(t, "DROP DATABASE "+name+" (FORCE)") })
+		a := newAgent(t, d.Open(t, "pgx+json", "dbname="+name, "client_encoding=UTF8"))
+		for range 2 {
+			a.wantRows(`SELECT 'caf' || chr(233), 'é'`, `[[{"hex":"636166e9"},"é"]]`)
+		}
+		if left := a.own("SHOW client_encoding"); left != "UTF8" {
+			t.Errorf("the encoding is left as %s", left)
+		}
+	})
+}
+
+func TestToolsValuesDoNotDependOnTheSessionsSettings(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		a := newAgent(t, d.Open(t, "pgx", "extra_float_digits=-3", "timezone=Asia/Kolkata"))
+		const query, want = "SELECT date '2024-03-05', timestamptz '2024-03-05 01:02:03Z', 0.1::float8 + 0.2", `[["2024-03-05","2024-03-05T01:02:03Z",0.30000000000000004]]`
+		a.wantRows(query, want)
+		a.as("", map[string]string{"datestyle": "German"}).wantRows(query, want)
+		a.own("SET DateStyle = 'SQL, DMY'")
+		a.wantRows(query, want)
+	})
+}
+
+type traced struct{ log []string }
+
+func (r *traced) TraceQueryStart(ctx context.Context, _ *pgx.Conn, data pgx.TraceQueryStartData) context.Context {
+	r.log = append(r.log, data.SQL)
+	return ctx
+}
+
+func (r *traced) TraceQueryEnd(_ context.Context, _ *pgx.Conn, data pgx.TraceQueryEndData) {
+	r.log = append(r.log, data.CommandTag.String())
+}
+
+func TestPgxTracerSeesTheCallersStatement(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		var tracer traced
+		newAgent(t, openWith(t, d, &tracer)).wantRows("VALUES (7), (8)", "[[7],[8]]")
+		if got := strings.Join(tracer.log, "; "); got != "VALUES (7), (8); SELECT 2" {
+			t.Errorf("the tracer saw %s", got)
+		}
+	})
+}
+
+func TestReadPassesOverADeadConnectionButIsNeverRunTwice(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		d.Exec(t, "CREATE FUNCTION die() RETURNS void LANGUAGE sql AS 'SELECT pg_terminate_backend(pg_backend_pid()); SELECT pg_sleep(60)'")
+		var tracer traced
+		a := newAgent(t, openWith(t, d, &tracer))
+		a.wantRows("SELECT 1", "[[1]]")
+		d.Exec(t, "SELECT pg_terminate_backend("+a.own("SELECT pg_backend_pid()")+", 60000)")
+		a.wantRows("SELECT 2", "[[2]]")
+		a.call("run_query", "SELECT die()", envelope.ConnectionFailed)
+		if runs := strings.Count(strings.Join(tracer.log, ""), "die"); runs != 1 {
+			t.Errorf("it ran %d times", runs)
+		}
+	})
+}
