@@ -59,7 +59,7 @@ func linkOf(top driver.Conn, db *sql.DB) (link cursor.Conn, wrapped bool) {
 	switch {
 	case ours != nil:
 		link.Dial = ours.link.Dial
-		if w, ok := top.(wrapper); ok && !w.wrapper().oneCell {
+		if _, ok := top.(wrapper); ok {
 			link.Top = ours.bare // so that an engine finds its own connection there
 		}
 	case db != nil:
