@@ -94,13 +94,13 @@ func (c *chunkCursor) open(s cursor.Statement) (_ cursor.Cursor, err error) {
 	// A write that streamed its rows would not commit until the last was read.
 	execute := bindings.ExecutePrepared
 	if kind := mapping.PreparedStatementType(prepared); kind == mapping.StatementTypeSelect || kind == mapping.StatementTypeCall {
-		execute = bindings.ExecutePreparedStreaming //nolint:staticcheck // deprecated, but the C API has no other way to stream
+		execute = bindings.ExecutePreparedStreaming // deprecated, but the C API has no other way to stream
 	}
 	c.result = new(mapping.Result)
 	if execute(prepared, c.result) == mapping.StateError {
 		return nil, cmp.Or(c.failure(), error(&duckdb.Error{Msg: "DuckDB could not run the statement, and gave no reason"}))
 	}
-	c.running = bindings.ResultIsStreaming(*c.result) //nolint:staticcheck // as above
+	c.running = bindings.ResultIsStreaming(*c.result)
 	c.hasRows = mapping.ResultReturnType(*c.result) == mapping.ResultTypeQueryResult
 	return c, c.readTypes()
 }

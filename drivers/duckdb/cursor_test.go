@@ -69,8 +69,10 @@ func TestEndlessQueryStreams(t *testing.T) {
 			t.Errorf("%s: got %s", name, rowsOf(e))
 		}
 	}
-	if e := newToolbox(t, db, false).run(t, endless); e.ErrorCode != envelope.ResultTooLarge {
-		t.Errorf("run_query gave %s", rowsOf(e))
+	for _, name := range []string{"duckdb", "duckdb+json", "duckdb+envelope"} {
+		if e := newToolbox(t, inMemory(t, name), false).run(t, endless); e.ErrorCode != envelope.ResultTooLarge {
+			t.Errorf("run_query on %s gave %s", name, rowsOf(e))
+		}
 	}
 }
 
