@@ -19,7 +19,7 @@ var _ engine.RoleSetter = postgresEngine{}
 const maxName = 63
 
 var (
-	settingName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_$]{0,62}(\.[A-Za-z_][A-Za-z0-9_$]{0,62})*$`)
+	settingName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_$]*(\.[A-Za-z_][A-Za-z0-9_$]*)*$`)
 	// reservedSettings are those that a call's role, its read-only transaction and the lexer rest on.
 	reservedSettings = strings.Fields(`role session_authorization transaction_read_only default_transaction_read_only
 		standard_conforming_strings client_encoding`)
@@ -39,7 +39,7 @@ func (postgresEngine) CheckRole(role string, settings map[string]string) error {
 	seen := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		switch key := strings.ToLower(name); {
-		case !settingName.MatchString(name):
+		case !settingName.MatchString(name), slices.ContainsFunc(strings.Split(name, "."), func(part string) bool { return len(part) > maxName }):
 			return fmt.Errorf("the setting %q is not a name such as app.tenant", name)
 		case slices.Contains(reservedSettings, key):
 			return fmt.Errorf("the setting %q is one that the tools set themselves", name)

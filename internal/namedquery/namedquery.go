@@ -20,11 +20,11 @@ type Error struct {
 func (e *Error) Error() string { return e.Err.Error() }
 
 // name is what every model provider accepts for a tool or an argument.
-var name = regexp.MustCompile(`^[A-Za-z_][\w-]{0,63}$`)
+var name = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
 
 // CheckName checks the name of a query or of a parameter.
 func CheckName(s string) error {
-	if !name.MatchString(s) {
+	if len(s) > 64 || !name.MatchString(s) {
 		return errors.New("must be 1 to 64 of A-Z, a-z, 0-9, _ and -, and begin with a letter or _")
 	}
 	return nil
@@ -75,12 +75,12 @@ func boolean(argument json.RawMessage) (driver.Value, error) {
 }
 
 // modest keeps big.Rat from being handed 1e999999999.
-var modest = regexp.MustCompile(`^[-.\d]{1,400}(?:[eE][-+]?\d{1,3})?$`)
+var modest = regexp.MustCompile(`^[-.\d]+(?:[eE][-+]?\d{1,3})?$`)
 
 // exact returns nil for what is not a number.
 func exact(argument json.RawMessage) *big.Rat {
 	var n json.Number // which also takes a number in a string
-	if json.Unmarshal(argument, &n) != nil || !modest.MatchString(n.String()) {
+	if json.Unmarshal(argument, &n) != nil || len(n.String()) > 400 || !modest.MatchString(n.String()) {
 		return nil
 	}
 	r, _ := new(big.Rat).SetString(n.String())

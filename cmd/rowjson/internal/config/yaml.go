@@ -204,11 +204,11 @@ func expand(text string) (string, error) {
 	return text, err
 }
 
-var word = regexp.MustCompile(`^[\pL\pN_<-]{1,40}$`)
+var word = regexp.MustCompile(`^[\pL\pN_<-]+$`)
 
 // quoted returns a space and s in quotes, or nothing if s could be a URL.
 func quoted(s string) string {
-	if !word.MatchString(s) {
+	if len(s) > 64 || !word.MatchString(s) {
 		return ""
 	}
 	return fmt.Sprintf(" %q", s)
