@@ -4,12 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,32 +18,20 @@ import (
 	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
+// TestMain puts this binary on PATH as the command, which saves building another.
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "rowjson-bin")
-	if err == nil {
-		defer os.RemoveAll(dir)
-		err = install(dir)
-	}
+	testscript.Main(cleanEnvironment{m}, map[string]func(){"rowjson": main})
+}
+
+// cleanEnvironment runs the tests without the settings of whoever started them.
+type cleanEnvironment struct{ *testing.M }
+
+func (m cleanEnvironment) Run() int {
+	err := errors.Join(os.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1"), os.Unsetenv("ROWJSON_DB"), os.Unsetenv("ROWJSON_TOKEN"))
 	if err != nil {
 		panic(err)
 	}
-	m.Run()
-}
-
-// install builds the command, with the race detector if the tests have it, and
-// puts it first on PATH.
-func install(dir string) error {
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", fmt.Sprintf("-race=%v", race), "-o", dir, ".")
-	build.Stderr = os.Stderr
-	return errors.Join(
-		build.Run(),
-		os.Setenv("PATH", dir+string(filepath.ListSeparator)+os.Getenv("PATH")),
-		os.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1"),
-		os.Unsetenv("ROWJSON_DB"),
-		os.Unsetenv("ROWJSON_TOKEN"),
-	)
+	return m.M.Run()
 }
 
 func TestScripts(t *testing.T) {
