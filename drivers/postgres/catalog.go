@@ -10,13 +10,13 @@ import (
 // that has only SELECT.
 type catalogReader struct{}
 
-var databasesQuery = qualifyBuiltIns(`
+var databasesQuery = qualifyLater(`
 	SELECT ` + toHex("datname") + `, datname = current_database(), datistemplate
 	FROM pg_database WHERE datallowconn AND has_database_privilege(oid, 'CONNECT')`)
 
 func (catalogReader) Databases(ctx context.Context, q catalog.Querier) (list []catalog.Database, err error) {
 	var d catalog.Database
-	err = catalog.Scan(ctx, q, databasesQuery, nil, func() {
+	err = catalog.Scan(ctx, q, databasesQuery(), nil, func() {
 		d.Separate = !d.Current
 		list = append(list, d)
 	}, fromHex(&d.Name), &d.Current, &d.System)
@@ -24,7 +24,7 @@ func (catalogReader) Databases(ctx context.Context, q catalog.Querier) (list []c
 }
 
 // The server's own comments, such as "standard public schema", say nothing about the data.
-var schemasQuery = qualifyBuiltIns(`
+var schemasQuery = qualifyLater(`
 	SELECT ` + toHex("nspname") + `, nspname ~ '^(pg_|information_schema$)', ` + toHex("description") + `
 	FROM pg_namespace n LEFT JOIN pg_description ON objoid = n.oid AND classoid = n.tableoid
 		AND nspname <> 'pg_catalog' AND description <> 'standard public schema'
@@ -32,14 +32,14 @@ var schemasQuery = qualifyBuiltIns(`
 
 func (catalogReader) Schemas(ctx context.Context, q catalog.Querier, _ string) (list []catalog.Schema, err error) {
 	var s catalog.Schema
-	err = catalog.Scan(ctx, q, schemasQuery, nil, func() {
+	err = catalog.Scan(ctx, q, schemasQuery(), nil, func() {
 		s.Default = !s.System
 		list = append(list, s)
 	}, fromHex(&s.Name), &s.System, fromHex(&s.Comment))
 	return list, err
 }
 
-var tablesQuery = qualifyBuiltIns(`
+var tablesQuery = qualifyLater(`
 	SELECT w.n - 1, ` + toHex("c.relname") + `, c.relispartition
 	FROM unnest(string_to_array($1::text, ',')) WITH ORDINALITY w (schema, n)
 	JOIN pg_namespace n ON n.nspname = ` + nameFromHex("w.schema") + `
@@ -49,7 +49,7 @@ var tablesQuery = qualifyBuiltIns(`
 func (catalogReader) Tables(ctx context.Context, q catalog.Querier, _ string, schemas []string) (list []*catalog.Table, err error) {
 	var i int
 	var t catalog.Table
-	err = catalog.Scan(ctx, q, tablesQuery, []any{hexList(schemas)}, func() {
+	err = catalog.Scan(ctx, q, tablesQuery(), []any{hexList(schemas)}, func() {
 		t.Schema = schemas[i]
 		list = append(list, new(t))
 	}, &i, fromHex(&t.Name), &t.Partition)
@@ -59,7 +59,7 @@ func (catalogReader) Tables(ctx context.Context, q catalog.Querier, _ string, sc
 // A SELECT from a table also returns the rows of its partitions and children, so
 // those are added up. A partitioned table has no rows of its own. Where policies
 // hide rows from the role, the estimate would count those too, so there is none.
-var summariesQuery = qualifyBuiltIns(withTables + `
+var summariesQuery = qualifyLater(withTables + `
 	SELECT i, relkind::text, CASE WHEN NOT (relrowsecurity AND row_security_active(c.oid)) THEN (
 			SELECT sum(reltuples::float8)::int8 FROM pg_class m
 			WHERE m.oid = ANY (members) AND m.relkind <> ALL ('{p,v}') AND reltuples >= 0::float4) END,
@@ -72,7 +72,7 @@ func (catalogReader) Summarize(ctx context.Context, q catalog.Querier, _ string,
 	var i int
 	var kind string
 	var t catalog.Table
-	return catalog.Scan(ctx, q, summariesQuery, tableArguments(tables), func() {
+	return catalog.Scan(ctx, q, summariesQuery(), tableArguments(tables), func() {
 		tables[i].Type, tables[i].EstimatedRows, tables[i].Comment = tableTypes[kind], t.EstimatedRows, t.Comment
 	}, &i, &kind, &t.EstimatedRows, fromHex(&t.Comment))
 }

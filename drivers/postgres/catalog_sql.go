@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/rowjson/rowjson/internal/catalog"
 )
@@ -32,6 +33,12 @@ func qualifyBuiltIns(query string) string {
 		}
 		return "pg_catalog." + match
 	})
+}
+
+// qualifyLater puts off [qualifyBuiltIns] until a long query is needed, so that a
+// program does not pay for it at its start.
+func qualifyLater(query string) func() string {
+	return sync.OnceValue(func() string { return qualifyBuiltIns(query) })
 }
 
 // The catalog's text travels as hex. A SQL_ASCII database may hold any bytes, and

@@ -30,7 +30,7 @@ func mayReadAllUsedBy(alias string) string {
 // Left out are a key that is NOT VALID or whose triggers are disabled, a key on a
 // PERIOD, which does not say that values are equal, and the copy that a key has
 // for each partition of the table that it refers to.
-var foreignKeysQuery = qualifyBuiltIns(withTables + `
+var foreignKeysQuery = qualifyLater(withTables + `
 	SELECT i, k.n = 1, ` + toHex("k.own") + `, ` + toHex("nspname") + `, ` + toHex("relname") + `,
 		` + toHex("SELECT attname FROM pg_attribute WHERE attrelid = confrelid AND attnum = k.other") + `
 	FROM c, LATERAL (
@@ -60,7 +60,7 @@ const hasChildren = "(c.relkind = 'r' AND cardinality(members) > 1)"
 
 // An index that is not valid may lack rows, and its table may hold duplicates. A
 // deferred unique index is unique whenever another transaction can look.
-var indexesQuery = qualifyBuiltIns(withTables + `
+var indexesQuery = qualifyLater(withTables + `
 	SELECT i, ` + toHex("r.relname") + `, indisprimary, indisunique,
 		` + toHex(`COALESCE((SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum = k.own),
 			pg_get_indexdef(indexrelid, k.n::int4, true))`) + `,
@@ -76,7 +76,7 @@ var indexesQuery = qualifyBuiltIns(withTables + `
 // member is not held to any check, nor a child to one that is NO INHERIT.
 //
 // Each column that a partition key uses is recorded as depending on its table.
-var propertiesQuery = qualifyBuiltIns(withTables + `
+var propertiesQuery = qualifyLater(withTables + `
 	SELECT i, relrowsecurity,
 		` + toHex(`SELECT pg_get_viewdef(c.oid, true) FROM pg_rewrite rule
 			WHERE ev_class = c.oid AND ev_type = '1' AND has_table_privilege(c.oid, 'SELECT') AND `+mayReadAllUsedBy("rule")) + `,
@@ -102,7 +102,7 @@ func (catalogReader) Describe(ctx context.Context, q catalog.Querier, _ string, 
 func readForeignKeys(ctx context.Context, q catalog.Querier, tables []*catalog.Table) error {
 	var i int
 	var k catalog.KeyColumn
-	return catalog.Scan(ctx, q, foreignKeysQuery, tableArguments(tables), func() { tables[i].AddKeyColumn(k) },
+	return catalog.Scan(ctx, q, foreignKeysQuery(), tableArguments(tables), func() { tables[i].AddKeyColumn(k) },
 		&i, &k.First, fromHex(&k.Name), fromHex(&k.Schema), fromHex(&k.Table), fromHex(&k.References))
 }
 
@@ -110,7 +110,7 @@ func readIndexes(ctx context.Context, q catalog.Querier, tables []*catalog.Table
 	var i int
 	var x catalog.IndexColumn
 	var parent string // the table's name as a literal, if the index is unique only among its own rows
-	return catalog.Scan(ctx, q, indexesQuery, tableArguments(tables), func() {
+	return catalog.Scan(ctx, q, indexesQuery(), tableArguments(tables), func() {
 		if parent != "" {
 			ownRows := "tableoid = " + parent + "::regclass"
 			if x.Where != "" {
@@ -126,7 +126,7 @@ func readProperties(ctx context.Context, q catalog.Querier, tables []*catalog.Ta
 	var i int
 	var rowSecurity bool
 	var definition, partitionKey, check string
-	return catalog.Scan(ctx, q, propertiesQuery, tableArguments(tables), func() {
+	return catalog.Scan(ctx, q, propertiesQuery(), tableArguments(tables), func() {
 		t := tables[i]
 		t.RowSecurity, t.Definition, t.PartitionKey = rowSecurity, catalog.OneLine(syntax, definition), partitionKey
 		if check != "" {

@@ -12,7 +12,7 @@ import (
 // A column is NOT NULL only if that is enforced on every member of its table. A
 // view may give NULL for a NOT NULL domain, and a foreign table enforces nothing.
 // loose has the columns whose constraint a child lacks or, from version 18, is NOT VALID.
-var columnsQuery = qualifyBuiltIns(withTables + `,
+var columnsQuery = qualifyLater(withTables + `,
 	tables AS MATERIALIZED (
 		SELECT i, c.oid, class, relkind = ANY ('{r,p}') AS own,
 			NOT EXISTS (SELECT FROM pg_class m WHERE m.oid = ANY (members) AND m.relkind <> ALL ('{r,p}')) AS stored,
@@ -32,7 +32,7 @@ var columnsQuery = qualifyBuiltIns(withTables + `,
 
 // layers follows each type of $1 through domains and arrays down to its base. An
 // array of a NOT NULL domain may itself be NULL.
-var typeDetailsQuery = qualifyBuiltIns(`
+var typeDetailsQuery = qualifyLater(`
 	WITH RECURSIVE layers (type, layer, element) AS (
 		SELECT id, id::oid, false FROM unnest(string_to_array($1::text, ',')) w (id)
 		UNION SELECT type, CASE WHEN typtype = 'd' THEN typbasetype ELSE typelem END, element OR typtype <> 'd'
@@ -57,7 +57,7 @@ func readColumns(ctx context.Context, q catalog.Querier, tables []*catalog.Table
 	var typeID, identity string
 	var notNull, generated bool
 	byType := map[string][]typedColumn{}
-	if err := catalog.Scan(ctx, q, columnsQuery, tableArguments(tables), func() {
+	if err := catalog.Scan(ctx, q, columnsQuery(), tableArguments(tables), func() {
 		switch {
 		case identity == "a":
 			c.Default = "GENERATED ALWAYS AS IDENTITY"
@@ -82,7 +82,7 @@ func readColumns(ctx context.Context, q catalog.Querier, tables []*catalog.Table
 func readTypeDetails(ctx context.Context, q catalog.Querier, byType map[string][]typedColumn) error {
 	var typeID, labels, typeDefault string
 	var notNull bool
-	return catalog.Scan(ctx, q, typeDetailsQuery, []any{strings.Join(slices.Sorted(maps.Keys(byType)), ",")}, func() {
+	return catalog.Scan(ctx, q, typeDetailsQuery(), []any{strings.Join(slices.Sorted(maps.Keys(byType)), ",")}, func() {
 		for _, typed := range byType[typeID] {
 			c := &typed.table.Columns[typed.index]
 			if labels != "" {

@@ -19,8 +19,8 @@ var (
 // searchQuery takes the schemas in $1, and in $2 a regular expression for names and
 // comments in the given form. Each catalog is filtered once, by itself: a plan that
 // looked up every column's comment would take seconds on a large database.
-func searchQuery(form func(text string) string) string {
-	return qualifyBuiltIns(`
+func searchQuery(form func(text string) string) func() string {
+	return qualifyLater(`
 	WITH notes AS MATERIALIZED (
 		SELECT objoid, objsubid, description FROM pg_description
 		WHERE classoid = 'pg_catalog.pg_class'::regclass AND ` + form(`description COLLATE "C"`) + ` ~ $2::text),
@@ -39,10 +39,10 @@ func searchQuery(form func(text string) string) string {
 }
 
 func (catalogReader) Search(ctx context.Context, q catalog.Querier, _ string, schemas, fragments []string, found func(catalog.Entry)) error {
-	query, pattern := searchByText, strings.Join(fragments, "|")
+	query, pattern := searchByText(), strings.Join(fragments, "|")
 	// The database's encoding may lack other letters, and its locale may not fold them.
 	if strings.ContainsFunc(pattern, func(r rune) bool { return r > unicode.MaxASCII }) {
-		query, pattern = searchByHex, hexPattern(fragments)
+		query, pattern = searchByHex(), hexPattern(fragments)
 	}
 	var i int
 	var e catalog.Entry

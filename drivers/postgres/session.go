@@ -197,7 +197,7 @@ func (s *session) Commit(ctx context.Context) error {
 	return err
 }
 
-var storedFunctionQuery = qualifyBuiltIns(`
+var storedFunctionQuery = qualifyLater(`
 	SELECT EXISTS (SELECT FROM pg_proc, json_array_elements_text($1::text::json) called
 	WHERE (proname = ANY (ARRAY[called::name, lower(called)::name])) AND (pronamespace <> 'pg_catalog'::regnamespace::oid))`)
 
@@ -210,7 +210,7 @@ func (s *session) callsStoredFunction(ctx context.Context, statement guard.State
 	}
 	names, err := json.Marshal(calls)
 	if err == nil {
-		err = s.SQLConn.QueryRowContext(ctx, storedFunctionQuery, s.unnamed([]any{string(names)})...).Scan(&found)
+		err = s.SQLConn.QueryRowContext(ctx, storedFunctionQuery(), s.unnamed([]any{string(names)})...).Scan(&found)
 	}
 	return found, err
 }

@@ -119,7 +119,7 @@ func describeResult(ctx context.Context, conn *pgconn.PgConn, sql string) ([]pgc
 
 // typesQuery gives the types in $1, or all if that is NULL, and those that they are
 // made of: a domain's base type, or an array's element.
-var typesQuery = qualifyBuiltIns(`
+var typesQuery = qualifyLater(`
 	WITH RECURSIVE known AS NOT MATERIALIZED (
 		SELECT oid, typbasetype AS base, typdelim,
 			CASE WHEN typoutput::oid = 'pg_catalog.array_out'::regproc::oid THEN typelem ELSE 0::oid END AS element
@@ -135,7 +135,7 @@ type typeDefinition struct {
 }
 
 func (u *userTypes) lookUp(ctx context.Context, conn *pgx.Conn, oidArray []byte) error {
-	result := conn.PgConn().ExecParams(ctx, typesQuery, [][]byte{oidArray}, nil, nil, []int16{pgx.BinaryFormatCode}).Read()
+	result := conn.PgConn().ExecParams(ctx, typesQuery(), [][]byte{oidArray}, nil, nil, []int16{pgx.BinaryFormatCode}).Read()
 	if result.Err != nil {
 		return result.Err
 	}
