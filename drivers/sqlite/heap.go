@@ -26,10 +26,7 @@ func (sqliteEngine) LimitHeap(maxRowBytes int) error {
 	}
 	tls := libc.NewTLS()
 	defer tls.Close()
-	arguments := libc.NewVaList(int32(1))
-	defer libc.Xfree(tls, arguments)
-	// SQLite enforces the limit only if it counts its memory from the start.
-	if sqlite3.Xsqlite3_config(tls, sqlite3.SQLITE_CONFIG_MEMSTATUS, arguments) != sqlite3.SQLITE_OK {
+	if !useOwnAllocator(tls) {
 		return errors.New("SQLite's memory cannot be limited, because it has been used already")
 	}
 	limit := 2 * int64(maxValueBytes(maxRowBytes))
@@ -45,7 +42,7 @@ func diagnoseMemory() dberror.Diagnosis {
 	d := dberror.Diagnosis{Code: envelope.ResultTooLarge, Message: "SQLite ran out of memory. Work on fewer or shorter values."}
 	if limit := heapLimit.Load(); limit > 0 {
 		d.Message = fmt.Sprintf("SQLite reached its memory limit of %d bytes, which all running calls share. "+
-			"Work on fewer or shorter values. The operator can raise it: it is twice --max-bytes, if that is more.", limit)
+			"Work on fewer or shorter values, or try again if other calls were running. The operator can raise it by setting --max-bytes above %d.", limit, limit/2)
 	}
 	return d
 }
