@@ -64,7 +64,7 @@ func (c *call) loggedArguments() string {
 		arguments[c.def.parameters[i].name] = value
 	}
 	text, _ := json.Marshal(arguments) // they came from JSON
-	return abridge(string(text))
+	return dberror.Abridge(string(text))
 }
 
 // bindsSecret reports whether an argument of a named query may be a password.

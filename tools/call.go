@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/rowjson/rowjson/envelope"
@@ -27,6 +28,8 @@ type call struct {
 	callerName string
 	// postscript ends the summary of a failure: what became of a write, or a hint.
 	postscript string
+	// committing is set before a write's last look at its deadline. See runOrGiveUp.
+	committing *atomic.Bool
 }
 
 // arguments hold what a call's parameters have set.
@@ -52,7 +55,7 @@ func (c *call) answer(ctx context.Context, input string) (string, *envelope.Erro
 	c.doc.Hold(c.box.documentOptions(c.def.name))
 	summary, failure := c.runWithinLimits(ctx, input)
 	if failure != nil {
-		failure.Summary = dberror.Sentences(abridge(c.hideSecrets(failure.Summary)), c.postscript)
+		failure.Summary = dberror.Sentences(dberror.Abridge(c.hideSecrets(failure.Summary)), c.postscript)
 		c.doc.Discard()
 	}
 	text := c.doc.Text(summary, failure)
@@ -63,7 +66,7 @@ func (c *call) answer(ctx context.Context, input string) (string, *envelope.Erro
 func (c *call) runWithinLimits(ctx context.Context, input string) (summary string, failure *envelope.Error) {
 	defer func() {
 		if p := recover(); p != nil {
-			failure = dberror.New(envelope.InternalError, fmt.Sprintf("the tool panicked: %v", p), nil)
+			failure = panicFailure(p)
 		}
 	}()
 	// Plain keeps catalog queries out of any capture, and whole on a +envelope driver.
@@ -82,6 +85,10 @@ func (c *call) runWithinLimits(ctx context.Context, input string) (summary strin
 	return "", failure
 }
 
+func panicFailure(cause any) *envelope.Error {
+	return dberror.New(envelope.InternalError, fmt.Sprintf("the tool panicked: %v", cause), nil)
+}
+
 // run fills the document, and returns its summary.
 func (c *call) run(ctx context.Context, input string) (summary string, err error) {
 	if err := c.assumeCaller(ctx); err != nil {
@@ -90,11 +97,19 @@ func (c *call) run(ctx context.Context, input string) (summary string, err error
 	if c.args, err = parseArguments(c.def, input); err != nil {
 		return "", err
 	}
+	c.args.sql = cmp.Or(c.def.sql, c.args.sql)
 	if !c.def.allSources || c.args.datasource != "" {
 		if c.source, err = c.box.source(cmp.Or(c.def.source, c.args.datasource)); err != nil {
 			return "", err
 		}
 	}
+	if c.source != nil && c.source.embedded {
+		return c.runOrGiveUp(ctx)
+	}
+	return c.runTool(ctx)
+}
+
+func (c *call) runTool(ctx context.Context) (summary string, err error) {
 	r, err := c.def.run(c, ctx)
 	if err != nil {
 		return "", err
@@ -104,15 +119,6 @@ func (c *call) run(ctx context.Context, input string) (summary string, err error
 
 // fits reports whether the rows that a statement has streamed are within MaxBytes.
 func (c *call) fits() error { return checkSize(&c.doc, c.doc.Summary()) }
-
-// abridge takes the middle out of a message that quotes a huge value.
-func abridge(message string) string {
-	const kept = 1 << 10 // at each end
-	if len(message) <= 4*kept {
-		return message
-	}
-	return fmt.Sprintf("%s [%d bytes left out] %s", message[:kept], len(message)-2*kept, message[len(message)-kept:])
-}
 
 func fail(code envelope.Code, format string, args ...any) error {
 	return &envelope.Error{Code: code, Summary: fmt.Sprintf(format, args...)}

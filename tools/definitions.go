@@ -17,8 +17,8 @@ type definition struct {
 	// says only what fitted.
 	tooLarge func(*call, overflow) string
 
-	// source is the one that a named query runs on, and "" for any other tool.
-	source string
+	// source and sql are those of a named query, and "" for any other tool.
+	source, sql string
 
 	writes     bool // it may change a database
 	takesSQL   bool // its input may be bare SQL

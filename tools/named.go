@@ -76,7 +76,7 @@ func (b *toolbox) namedQuery(q Query, taken []string) (*definition, error) {
 	if err := s.checkQuery(q); err != nil {
 		return nil, mistake("SQL", "%w", err)
 	}
-	def := &definition{name: q.Name, description: q.Description, source: s.Name, writes: q.Writes, tooLarge: adviseOnNamedQuery}
+	def := &definition{name: q.Name, description: q.Description, source: s.Name, sql: q.SQL, writes: q.Writes, tooLarge: adviseOnNamedQuery}
 	defaults := make([]driver.Value, len(q.Parameters))
 	for i, p := range q.Parameters {
 		if defaults[i], err = def.addParameter(p); err != nil {
@@ -84,7 +84,6 @@ func (b *toolbox) namedQuery(q Query, taken []string) (*definition, error) {
 		}
 	}
 	def.run = streaming(func(c *call, ctx context.Context) error {
-		c.args.sql = q.SQL
 		for i, value := range defaults {
 			if given, ok := c.args.given[i]; ok {
 				value = given

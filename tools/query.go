@@ -12,6 +12,11 @@ import (
 	"github.com/rowjson/rowjson/internal/guard"
 )
 
+const (
+	notCommitted  = "It was not committed."
+	commitInDoubt = "The commit was not confirmed, so it is unknown whether the write took effect. Check before running it again."
+)
+
 func (c *call) runQuery(ctx context.Context) error   { return c.runSQL(ctx, false) }
 func (c *call) executeSQL(ctx context.Context) error { return c.runSQL(ctx, c.source.AllowWrites) }
 
@@ -28,6 +33,7 @@ func (c *call) runSQL(ctx context.Context, write bool) error {
 		if err := c.send(ctx, tx, sent); err != nil || !write {
 			return err
 		}
+		c.committing.Store(true)
 		// Whatever else can fail the call must do so before the commit.
 		if err := cmp.Or(c.fits(), ctx.Err()); err != nil {
 			return err
@@ -46,11 +52,11 @@ func (c *call) runSQL(ctx context.Context, write bool) error {
 	c.postscript = c.hint(ctx, failure, sent)
 	switch {
 	case inDoubt:
-		caveat = "The commit was not confirmed, so it is unknown whether the write took effect. Check before running it again."
+		caveat = commitInDoubt
 	case caveat == "" && write && c.source.engine.Policy().Writes(sent):
 		caveat = "It was rolled back."
 		if errors.As(err, new(unconfirmedError)) {
-			caveat = "It was not committed."
+			caveat = notCommitted
 		}
 	}
 	c.postscript = dberror.Sentences(c.postscript, caveat)

@@ -35,6 +35,7 @@ type source struct {
 	caller              *Caller         // whose role and settings its calls take, or nil
 	listings            *listings       // shared by the copies that callers have
 	maxRowBytes         int             // see [engine.SessionOptions]
+	embedded            bool            // the database runs within this process
 	engineName, dialect string
 	syntax              sqltext.Dialect
 }
@@ -45,6 +46,7 @@ func sourceOn(s Source, e engine.Engine) (*source, error) {
 		return nil, fmt.Errorf("the tools cannot run on the engine %q", engine.Name(e))
 	}
 	checked := &source{Source: s, engine: t, listings: new(listings), engineName: engine.Name(e), dialect: t.Dialect(), syntax: e.Syntax()}
+	checked.embedded = engine.IsEmbedded(e)
 	return checked, checked.hide(s.Hidden)
 }
 

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"sync/atomic"
 )
 
 // Tool is one tool. It is safe for concurrent use, and satisfies langchaingo's
@@ -36,7 +37,7 @@ func (t *Tool) Call(ctx context.Context, input string) (string, error) {
 // Run is [Tool.Call] for a caller that needs the verdict. It always returns the
 // envelope, and with it the [*envelope.Error] that a failed one reports.
 func (t *Tool) Run(ctx context.Context, input string) (string, error) {
-	c := &call{box: t.box, def: t.def}
+	c := &call{box: t.box, def: t.def, committing: new(atomic.Bool)}
 	text, failure := c.answer(ctx, input)
 	if failure != nil {
 		return text, failure

@@ -9,6 +9,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"regexp"
@@ -170,6 +171,15 @@ func Submatch(re *regexp.Regexp, message string) string {
 		}
 	}
 	return ""
+}
+
+// Abridge takes the middle out of a message that quotes a huge value.
+func Abridge(message string) string {
+	const kept = 1 << 10 // at each end
+	if len(message) <= 4*kept {
+		return message
+	}
+	return fmt.Sprintf("%s [%d bytes left out] %s", message[:kept], len(message)-2*kept, message[len(message)-kept:])
 }
 
 // Sentences joins the parts of a message that are not empty.

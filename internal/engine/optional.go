@@ -26,6 +26,16 @@ func Watch(ctx context.Context, e Engine, s cursor.Statement) (_ *cursor.Watch, 
 	return cursor.Start(ctx, s, canceler), nil
 }
 
+// IsEmbedded reports whether e's statements run within this process.
+func IsEmbedded(e Engine) bool {
+	stopper, ok := e.(Stopper)
+	if !ok {
+		return false
+	}
+	canceler, _ := stopper.Canceler(context.Background(), cursor.Statement{}) // without a connection it gives only the Location
+	return canceler.Location == cursor.InProcess
+}
+
 var errPanicked = errors.New("the driver panicked")
 
 // Query starts s under a watch, and gives c its Watch and its Cursor. It uses
