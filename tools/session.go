@@ -237,5 +237,9 @@ func (s *source) browse(ctx context.Context, fn func(*browser) error) error {
 }
 
 func (s *source) browser(tx *session) *browser {
-	return &browser{catalog: s.engine.Catalog(), tx: tx, hidden: s.hidden}
+	b := &browser{catalog: s.engine.Catalog(), tx: tx, hidden: s.hidden}
+	if hiding, ok := tx.Session.(engine.HidingSession); ok {
+		b.hidden = hiding.Hidden()
+	}
+	return b
 }

@@ -39,6 +39,22 @@ func (h handle) authorize(allows func(action) bool) (restore func()) {
 	}
 }
 
+// compile lets the authorizer hear of all that sql would do. It does not run sql,
+// nor report what is wrong with it.
+func (h handle) compile(sql string) error {
+	text, err := libc.CString(sql)
+	if err != nil {
+		return err
+	}
+	defer libc.Xfree(h.tls, text)
+	const pointerSize = 8
+	stmt := h.tls.Alloc(pointerSize)
+	defer h.tls.Free(pointerSize)
+	sqlite3.Xsqlite3_prepare_v2(h.tls, h.db, text, -1, stmt, 0)
+	sqlite3.Xsqlite3_finalize(h.tls, *at[uintptr](stmt))
+	return nil
+}
+
 func askAuthorizer(tls *libc.TLS, db uintptr, code int32, first, second, schema, within uintptr) int32 {
 	found, _ := authorizers.Load(db)
 	a, ok := found.(*authorizer)

@@ -38,8 +38,10 @@ func (sqliteEngine) Open(ctx context.Context, s cursor.Statement, _ *cursor.Plan
 // A write stays with the driver: its last step may wait for a lock in order to
 // commit, and only the driver can end that wait.
 func (c compiled) canStep() bool {
-	return sqlite3.Xsqlite3_data_count(c.tls, c.stmt) > 0 && sqlite3.Xsqlite3_stmt_readonly(c.tls, c.stmt) != 0
+	return c.hasRow() && sqlite3.Xsqlite3_stmt_readonly(c.tls, c.stmt) != 0
 }
+
+func (c compiled) hasRow() bool { return sqlite3.Xsqlite3_data_count(c.tls, c.stmt) > 0 }
 
 // stepper steps a statement of modernc's through the lib package, and encodes each
 // cell from SQLite's own memory.

@@ -127,11 +127,11 @@ func resultCode(err error) (code int, message string, ok bool) {
 	switch v.Type().PkgPath() {
 	case reflect.TypeFor[sqlite.Error]().PkgPath(), reflect.TypeFor[pragma]().PkgPath():
 		if e, ok := err.(interface{ Code() int }); ok {
-			return e.Code(), cmp.Or(dberror.Submatch(moderncText, err.Error()), err.Error()), true
+			return e.Code(), messageOf(err, moderncText), true
 		}
 	case mattn:
 		if v.Kind() == reflect.Struct && v.FieldByName("ExtendedCode").CanInt() && v.FieldByName("Code").CanInt() {
-			return int(cmp.Or(v.FieldByName("ExtendedCode").Int(), v.FieldByName("Code").Int())), err.Error(), true
+			return int(cmp.Or(v.FieldByName("ExtendedCode").Int(), v.FieldByName("Code").Int())), textOf(err), true
 		}
 	case ncruces:
 		// Its codes are errors themselves, and its Error type has a method that returns one.
@@ -139,8 +139,24 @@ func resultCode(err error) (code int, message string, ok bool) {
 			v = method.Call(nil)[0]
 		}
 		if v.CanUint() {
-			return int(v.Uint() & math.MaxUint16), cmp.Or(dberror.Submatch(ncrucesText, err.Error()), err.Error()), true
+			return int(v.Uint() & math.MaxUint16), messageOf(err, ncrucesText), true
 		}
 	}
 	return 0, "", false
+}
+
+// messageOf returns SQLite's own part of err's text, which is the group in form.
+func messageOf(err error, form *regexp.Regexp) string {
+	text := textOf(err)
+	return cmp.Or(dberror.Submatch(form, text), text)
+}
+
+// textOf abridges a message that quotes a huge value, as "bad JSON path" can. Matching
+// patterns against all of it would take minutes.
+func textOf(err error) string {
+	const longest = 64 << 10
+	if text := err.Error(); len(text) > longest {
+		return dberror.Abridge(text)
+	}
+	return err.Error()
 }

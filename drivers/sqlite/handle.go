@@ -3,7 +3,7 @@ package sqlite
 import (
 	"database/sql/driver"
 	"reflect"
-	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -74,36 +74,37 @@ func isModernc(v any) bool {
 
 // privateField is a field of type T in one of modernc's structs.
 type privateField[T any] struct {
-	name    string
-	offsets sync.Map // a struct's pointer type to the field's offset, or to -1
+	name  string
+	found atomic.Pointer[fieldPlace] // nil until the field has been found once
+}
+
+type fieldPlace struct {
+	owner  reflect.Type // a pointer to the struct
+	offset uintptr
 }
 
 // in returns the field of the struct that v points to, or nil if it has none.
 func (f *privateField[T]) in(v any) *T {
-	if !isModernc(v) {
-		return nil
+	place := f.found.Load()
+	if place == nil || place.owner != reflect.TypeOf(v) {
+		if place = f.find(v); place == nil {
+			return nil
+		}
+		f.found.Store(place)
 	}
-	t := reflect.TypeOf(v)
-	offset, known := f.offsets.Load(t)
-	if !known {
-		offset = f.offsetIn(t.Elem())
-		f.offsets.Store(t, offset)
-	}
-	if offset.(int) < 0 {
-		return nil
-	}
-	return (*T)(unsafe.Add(reflect.ValueOf(v).UnsafePointer(), offset.(int)))
+	return (*T)(unsafe.Add(reflect.ValueOf(v).UnsafePointer(), place.offset))
 }
 
-func (f *privateField[T]) offsetIn(t reflect.Type) int {
-	if t.Kind() != reflect.Struct {
-		return -1
+func (f *privateField[T]) find(v any) *fieldPlace {
+	owner := reflect.TypeOf(v)
+	if !isModernc(v) || owner.Elem().Kind() != reflect.Struct {
+		return nil
 	}
-	field, ok := t.FieldByName(f.name)
+	field, ok := owner.Elem().FieldByName(f.name)
 	if !ok || len(field.Index) != 1 || field.Type != reflect.TypeFor[T]() {
-		return -1
+		return nil
 	}
-	return int(field.Offset)
+	return &fieldPlace{owner, field.Offset}
 }
 
 // at returns the C value at address, which is outside Go's heap.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -14,7 +15,9 @@ import (
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/internal/wrap"
+	"github.com/rowjson/rowjson/tools"
 )
 
 const hiddenSetup = `
@@ -49,7 +52,10 @@ const hiddenSetup = `
 	ATTACH ':memory:' AS audit;
 	CREATE TABLE audit.events (what TEXT)`
 
-var hiddenPatterns = catalog.NewHidden([]string{"api_keys", "audit.*", "private_*w", "private_text"}, []string{"people.ssn", "*.password"})
+var (
+	hiddenThings   = tools.Hidden{Tables: []string{"api_keys", "audit.*", "private_*w", "private_text"}, Columns: []string{"people.ssn", "*.password"}}
+	hiddenPatterns = catalog.NewHidden(hiddenThings.Tables, hiddenThings.Columns)
+)
 
 // runHiding runs query in a session that may write, without the tools' guard, and
 // rolls it back.
@@ -187,6 +193,39 @@ func TestHidingLeavesTheRestAlone(t *testing.T) {
 		DROP TABLE spare`) {
 		if failure := runHiding(t, db, query); failure != nil {
 			t.Errorf("%s: %v", strings.TrimSpace(query), failure)
+		}
+	}
+}
+
+func TestCatalogLeavesOutWhatDrawsOnHiddenThings(t *testing.T) {
+	t.Parallel()
+	source := tools.Source{DB: open(t, "sqlite", ":memory:", hiddenSetup), Hidden: &hiddenThings}
+	rows := func(tool, input string) string {
+		e := envelopetest.Decode(t, callTool(t, source, tools.Options{}, tool, input))
+		if !e.Success {
+			return string(e.ErrorCode)
+		}
+		return envelopetest.Rows(e.Data[0])
+	}
+	var listed [][]any
+	must(t, json.Unmarshal([]byte(rows("list_all_tables", "{}")), &listed))
+	var names []string
+	for _, table := range listed {
+		name := table[1].(string)
+		if names = append(names, name); !strings.HasPrefix(rows("preview_table", `{"table":"`+name+`"}`), "[") {
+			t.Errorf("%s is listed, but has no preview", name)
+		}
+	}
+	if got := strings.Join(names, " "); got != "copies find_names logins names notes people places spare" {
+		t.Errorf("the listing has %s", got)
+	}
+	for _, c := range [][3]string{
+		{"preview_table", `{"table":"people"}`, `[[1,"Ada","ADA"]]`},
+		{"list_all_tables", `{"search":"ssn last4"}`, "[]"},
+		{"get_tables_schema", `{"tables":["everyone"]}`, "TABLE_NOT_FOUND"},
+	} {
+		if got := rows(c[0], c[1]); got != c[2] {
+			t.Errorf("%s %s: got %s, want %s", c[0], c[1], got, c[2])
 		}
 	}
 }

@@ -26,7 +26,7 @@ func maxValueBytes(maxRowBytes int) int {
 	return max(least, maxRowBytes)
 }
 
-const unlimited = "the length of values could not be limited, because rowjson does not know this version of " + modernc
+const notLimited = "the length of values could not be limited, because rowjson does not know this version of " + modernc
 
 // limiter is sqlite3_limit on one connection.
 type limiter func(id, value int) (previous int)
@@ -62,14 +62,24 @@ func (l limiter) lower(id, value int) (inForce int, restore func()) {
 }
 
 // limits are those in force for the caller's statement. They are 0 if they are not known.
-type limits struct{ value, pattern int }
+type limits struct {
+	value, pattern int
+	applications   bool // the limit on a value is the application's, which is lower than ours
+}
+
+func (l limits) remedy() string {
+	if l.applications {
+		return "The limit is the connection's own."
+	}
+	return "The operator can raise the limit by setting MaxBytes (--max-bytes) above it."
+}
 
 // explain names the limit that err is about, or returns nil.
 func (l limits) explain(err error) error {
 	switch code, message, _ := findResultCode(err); {
 	case l.value > 0 && code == sqlite3.SQLITE_TOOBIG:
 		return dberror.New(envelope.ResultTooLarge, fmt.Sprintf("the statement reads or builds a value or a row that is over the limit of %d bytes. "+
-			"Leave it out: octet_length gives its size without reading it. The operator can raise the limit with MaxBytes (--max-bytes).", l.value), err)
+			"Leave it out: octet_length gives its size without reading it. %s", l.value, l.remedy()), err)
 	case l.pattern > 0 && message == "LIKE or GLOB pattern too complex":
 		return dberror.New(envelope.DataError, fmt.Sprintf("a LIKE or GLOB pattern is over the limit of %d bytes. Shorten it, or compare with =.", l.pattern), err)
 	}

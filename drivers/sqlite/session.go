@@ -26,12 +26,15 @@ type session struct {
 	handle       handle        // zero on other drivers than modernc
 	hidden       *hiddenSchema // nil if nothing is hidden
 	maxRowBytes  int
+	// lastTemporary is the rowid of the application's last temporary object.
+	lastTemporary int64
 
 	// These are for the caller's statement.
 	hider       *hider
 	limits      limits
 	undo        []func()
 	namesAsText []string
+	creates     bool // it is a CREATE
 	unlimited   bool // modernc's limits could not be reached
 	// convertedCell is set if the driver has made a time or a boolean of a cell,
 	// and its stored value could not be reached.
@@ -63,6 +66,9 @@ func (s *session) begin(ctx context.Context, o engine.SessionOptions) (err error
 	}
 	if err == nil {
 		_, err = s.ExecContext(ctx, "BEGIN")
+	}
+	if err == nil && o.Write {
+		err = s.markTemporary(ctx)
 	}
 	return err
 }
@@ -108,6 +114,7 @@ func (s *session) ready(ctx context.Context, statement *cursor.Statement) (err e
 	if statement.Args, err = argumentsFor(statement.SQL, statement.Args); err != nil {
 		return err
 	}
+	s.creates = syntax.Verb(statement.SQL).Is("CREATE")
 	if s.hidden != nil {
 		s.hider = newHider(s.hidden, statement.SQL)
 		if err := s.hider.err(); err != nil {
@@ -119,6 +126,7 @@ func (s *session) ready(ctx context.Context, statement *cursor.Statement) (err e
 		var restoreValue, restorePattern func()
 		s.limits.value, restoreValue = limit.lower(sqlite3.SQLITE_LIMIT_LENGTH, maxValueBytes(s.maxRowBytes))
 		s.limits.pattern, restorePattern = limit.lower(sqlite3.SQLITE_LIMIT_LIKE_PATTERN_LENGTH, maxPatternBytes)
+		s.limits.applications = s.limits.value < maxValueBytes(s.maxRowBytes)
 		s.undo = append(s.undo, restoreValue, restorePattern)
 	} else {
 		s.unlimited = isModernc(statement.Driver)
@@ -162,17 +170,21 @@ func (c sessionCursor) Close() error {
 	return c.Cursor.Close()
 }
 
-func (s *session) Warnings(context.Context) (warnings []string, _ int, _ error) {
+func (s *session) Warnings(ctx context.Context) (warnings []string, _ int, _ error) {
 	for _, name := range s.namesAsText {
 		warnings = append(warnings, readAsTextWarning(name))
 	}
 	if s.unlimited {
-		warnings = append(warnings, unlimited)
+		warnings = append(warnings, notLimited)
 	}
 	if s.convertedCell {
 		warnings = append(warnings, notAsStored)
 	}
-	return warnings, len(warnings), nil
+	created, err := s.newTemporary(ctx)
+	if len(created) > 0 { // any others belong to the first
+		warnings = append(warnings, created[0].warning())
+	}
+	return warnings, len(warnings), err
 }
 
 var _ engine.ColumnWarner = (*session)(nil)
@@ -180,6 +192,9 @@ var _ engine.ColumnWarner = (*session)(nil)
 func (s *session) MissingColumns() []string { return s.namesAsText }
 
 func (s *session) Commit(ctx context.Context) error {
+	if err := s.dropTemporary(ctx); err != nil {
+		return err
+	}
 	_, err := s.ExecContext(ctx, "COMMIT")
 	return err
 }

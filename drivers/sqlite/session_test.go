@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/ngrok/sqlmw"
 	"modernc.org/libc"
@@ -23,14 +26,19 @@ import (
 // callSQL runs query through one of the two tools that take SQL.
 func callSQL(t *testing.T, source tools.Source, o tools.Options, tool, query string) envelope.Envelope {
 	t.Helper()
+	input, err := json.Marshal(map[string]string{"sql": query})
+	must(t, err)
+	return envelopetest.Decode(t, callTool(t, source, o, tool, string(input)))
+}
+
+func callTool(t *testing.T, source tools.Source, o tools.Options, tool, input string) string {
+	t.Helper()
 	source.Name, source.Engine, source.AllowWrites = "shop", "sqlite", true
 	all, err := tools.New([]tools.Source{source}, o)
 	must(t, err)
-	input, err := json.Marshal(map[string]string{"sql": query})
+	text, err := all[slices.IndexFunc(all, func(t *tools.Tool) bool { return t.Name() == tool })].Call(t.Context(), input)
 	must(t, err)
-	text, err := all[slices.IndexFunc(all, func(t *tools.Tool) bool { return t.Name() == tool })].Call(t.Context(), string(input))
-	must(t, err)
-	return envelopetest.Decode(t, text)
+	return text
 }
 
 func execute(t *testing.T, db *sql.DB, query string) envelope.Envelope {
@@ -113,6 +121,75 @@ func TestMaxBytesRaisesTheLimitOnAValue(t *testing.T) {
 	}
 }
 
+func TestApplicationsOwnLimitIsNotBlamedOnMaxBytes(t *testing.T) {
+	t.Parallel()
+	db := open(t, "sqlite", ":memory:")
+	conn, err := db.Conn(t.Context())
+	must(t, err)
+	_, err = sqlite.Limit(conn, sqlite3.SQLITE_LIMIT_LENGTH, 5000)
+	must(t, err)
+	must(t, conn.Close())
+	if e := execute(t, db, "SELECT zeroblob(6000)"); !strings.Contains(e.Summary, "limit of 5000 bytes") || strings.Contains(e.Summary, "MaxBytes") {
+		t.Errorf("got %s", e.Summary)
+	}
+}
+
+func TestErrorThatQuotesAHugeValueIsAbridgedAtOnce(t *testing.T) {
+	t.Parallel()
+	_, err := open(t, "sqlite", ":memory:").Exec("SELECT json_extract('{}', printf('%.*c', 100000, 'a'))")
+	if d, _ := diagnose(err); d.Code != envelope.DataError || len(d.Message) > 4096 || !strings.HasSuffix(d.Message, "aaa'") {
+		t.Errorf("got %s with %d bytes", d.Code, len(d.Message))
+	}
+}
+
+func TestCallLeavesNothingTemporary(t *testing.T) {
+	t.Parallel()
+	db := open(t, "sqlite", ":memory:", "CREATE TABLE t (n); CREATE TEMP TABLE own (n)")
+	for _, statement := range []string{
+		"CREATE TEMP TABLE t (n UNIQUE)", `CREATE TABLE 'TEMP'."a""b" AS SELECT 1`, "CREATE TEMPORARY VIEW t AS SELECT 1",
+		"CREATE TEMP TRIGGER g AFTER INSERT ON t BEGIN SELECT 1; END", "CREATE TRIGGER g AFTER INSERT ON own BEGIN SELECT 1; END",
+		"CREATE INDEX i ON own (n)", "CREATE VIRTUAL TABLE temp.f USING fts5(n)",
+	} {
+		if e := execute(t, db, statement); !e.Success || !strings.Contains(e.Summary, "1 warning: the temporary") {
+			t.Errorf("%s: %s", statement, e.Summary)
+		}
+		var left string
+		if err := db.QueryRow("SELECT group_concat(name) FROM temp.sqlite_master").Scan(&left); left != "own" {
+			t.Errorf("%s has left %s, %v", statement, left, err)
+		}
+	}
+}
+
+// stalls has, for each argument of the SQL function stall, the channel that ends it.
+var stalls sync.Map
+
+func init() {
+	sqlite.MustRegisterDeterministicScalarFunction("stall", 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+		end, _ := stalls.Load(args[0])
+		<-end.(chan struct{})
+		return int64(1), nil
+	})
+}
+
+func TestCallDoesNotWaitForAFunctionThatIgnoresInterrupts(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		db := open(t, "sqlite", ":memory:", "CREATE TABLE t (n)")
+		end := make(chan struct{})
+		stalls.Store("insert", end)
+		start := time.Now()
+		e := callSQL(t, tools.Source{DB: db}, tools.Options{Timeout: time.Second}, "execute_sql", "INSERT INTO t VALUES (stall('insert'))")
+		if e.ErrorCode != envelope.Timeout || !strings.HasSuffix(e.Summary, cursor.Unconfirmed+" It was not committed.") || time.Since(start) != 4*time.Second {
+			t.Errorf("after %v: %+v", time.Since(start), e)
+		}
+		close(end)
+		var rows int
+		if err := db.QueryRow("SELECT count(*) FROM t").Scan(&rows); err != nil || rows != 0 {
+			t.Errorf("once the function has ended, there are %d rows, %v", rows, err)
+		}
+	})
+}
+
 func TestPlaceholdersThatSQLiteNumbersApartAreRefused(t *testing.T) {
 	if positions, err := (sqliteEngine{}).Placeholders(slices.Collect(syntax.Tokens("SELECT $2, ?1"))); err == nil {
 		t.Errorf("got %v, though both are SQLite's first parameter", positions)
@@ -124,12 +201,12 @@ func TestMissingPrivateFieldIsReported(t *testing.T) {
 	db := open(t, "sqlite+json", ":memory:", "CREATE TABLE t (at DATETIME); INSERT INTO t VALUES ('2024-01-31 00:00:00'), (NULL)")
 	rename := func(name string) {
 		connDB.name = name
-		connDB.offsets.Clear()
+		connDB.found.Store(nil)
 	}
 	defer rename(connDB.name)
 	rename("renamed")
 
-	if e := execute(t, db, "SELECT at FROM t"); !strings.Contains(e.Summary, unlimited) || !strings.Contains(e.Summary, notAsStored) {
+	if e := execute(t, db, "SELECT at FROM t"); !strings.Contains(e.Summary, notLimited) || !strings.Contains(e.Summary, notAsStored) {
 		t.Errorf("the tool said: %s", e.Summary)
 	}
 	limited, err := rowjson.New(rowjson.Options{MaxRows: 1})

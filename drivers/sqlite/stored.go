@@ -17,9 +17,10 @@ const notAsStored = "the driver has rewritten dates or booleans, which may be st
 	"Select +column for the form that a WHERE needs."
 
 // storedCursor reads r, which conn has opened. It sets converted if it has to give a
-// cell as the driver has converted it.
+// cell as the driver has converted it. A write is stepped too: in a session's transaction
+// its last step does not commit, and so waits for no lock.
 func storedCursor(conn driver.Conn, r *cursor.Reader, converted *bool) cursor.Cursor {
-	if c, ok := compiledOf(conn, r.Rows); ok && r.Stmt == nil && c.canStep() {
+	if c, ok := compiledOf(conn, r.Rows); ok && r.Stmt == nil && c.hasRow() {
 		return &stepper{compiled: c, rows: r.Rows}
 	}
 	rows := &storedRows{Rows: drivercall.Rows{Rows: r.Rows}, converted: converted}

@@ -31,8 +31,10 @@ func declaredType(name string) envelope.Type {
 		return envelope.TypeDate
 	case "DATETIME", "TIMESTAMP":
 		return envelope.TypeTimestamp
-	case "BOOL", "BOOLEAN":
+	case "BOOL", "BOOLEAN", "INTEGER":
 		return envelope.TypeInteger
+	case "TEXT": // the commonest names are spared the search below
+		return envelope.TypeText
 	}
 	has := func(part string) bool { return strings.Contains(name, part) }
 	switch {

@@ -23,6 +23,9 @@ func init() { rowjson.Register("sqlite3", &driver.SQLite{}) }
 func main() {
 	dsn := flag.String("dsn", ":memory:", "a database file")
 	flag.Parse()
+	if flag.Arg(0) == "" { // the driver panics on a query without a statement
+		log.Fatal("usage: ncruces [-dsn FILE] SQL")
+	}
 	if err := run(context.Background(), os.Stdout, *dsn, flag.Arg(0)); err != nil {
 		log.Fatal(err)
 	}

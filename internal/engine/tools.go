@@ -63,6 +63,14 @@ type Hider interface {
 	CheckHiding(d driver.Driver) error
 }
 
+// HidingSession is a [Hider]'s session that refuses more than [SessionOptions.Hidden]
+// names, such as a view of a hidden table.
+type HidingSession interface {
+	// Hidden returns all that listings and descriptions must leave out. It is valid
+	// until the session ends.
+	Hidden() *catalog.Hidden
+}
+
 // HeapLimiter is an engine that runs within the process, and can bound the memory
 // that it takes there. That holds for the whole process, so only the command asks.
 type HeapLimiter interface {

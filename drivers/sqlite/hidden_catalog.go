@@ -1,0 +1,53 @@
+package sqlite
+
+import (
+	"slices"
+
+	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/engine"
+)
+
+var _ engine.HidingSession = (*session)(nil)
+
+// Hidden adds to the operator's patterns what the authorizer refuses because of them.
+func (s *session) Hidden() *catalog.Hidden {
+	if s.hidden == nil {
+		return nil
+	}
+	return s.hidden.patterns.With(&refusedObjects{s, map[*schemaObject]bool{}})
+}
+
+// refusedObjects are the views, virtual tables and generated columns that draw on
+// something hidden.
+type refusedObjects struct {
+	session *session
+	views   map[*schemaObject]bool // whether each is refused, once it has been tried
+}
+
+func (r *refusedObjects) Table(schema, table string) bool {
+	hidden := r.session.hidden
+	return slices.ContainsFunc(hidden.find(schema, table), func(o *schemaObject) bool {
+		return hidden.hidesAll(o) || o.kind == "view" && r.refusesView(o)
+	})
+}
+
+func (r *refusedObjects) Column(schema, table, column string) bool {
+	hidden := r.session.hidden
+	return slices.ContainsFunc(hidden.find(schema, table), func(o *schemaObject) bool { return hidden.hidesColumn(o, column) })
+}
+
+// refusesView asks the authorizer, since only SQLite knows what a * stands for. One
+// hidden column in a view is enough to refuse every query on it.
+func (r *refusedObjects) refusesView(view *schemaObject) bool {
+	if refused, tried := r.views[view]; tried {
+		return refused
+	}
+	s, query := r.session, "SELECT 1 FROM "+syntax.QuoteName(view.schema)+"."+syntax.QuoteName(view.name)
+	h := newHider(s.hidden, query)
+	err := s.Raw(func(any) error {
+		defer s.handle.authorize(h.allows)()
+		return s.handle.compile(query)
+	})
+	r.views[view] = err != nil || h.refusal != ""
+	return r.views[view]
+}
