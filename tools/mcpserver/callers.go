@@ -49,7 +49,7 @@ type authenticator struct {
 
 func (o Options) newAuthenticator(ts []*tools.Tool) (*authenticator, error) {
 	if len(o.Callers.Tokens) == 0 && o.Callers.OIDC == nil {
-		return nil, errors.New("Callers has neither Tokens nor OIDC, so nobody could call") //nolint:staticcheck // it begins with a field's name
+		return nil, errors.New("Callers has neither Tokens nor OIDC, so nobody could call")
 	}
 	share := max(1, o.MaxCalls/2)
 	if len(o.Callers.Tokens) == 1 && o.Callers.OIDC == nil {
