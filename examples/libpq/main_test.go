@@ -6,11 +6,20 @@ import (
 
 	"github.com/rowjson/rowjson/examples/internal/casetest"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/enginetest"
 )
 
-func TestCasesOnLibPQ(t *testing.T) {
+func TestConformance(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
-		casetest.Run(t, s, "postgres", nil)
+		subject := enginetest.On(t, s)
+		subject.Driver, subject.Settings = "postgres", nil
+		// lib/pq gives no name, and no OID, for a type of the database's own.
+		subject.Lost = map[string]string{
+			"mood types": "any", "pair types": "any",
+			"weather[]": `"{sun,rain}"`, "weather[] types": "any",
+			"age[]": `"{1,2}"`, "age[] types": "any",
+		}
+		enginetest.Run(t, subject)
 		casetest.Program(t, func(w io.Writer, query string) error { return run(t.Context(), w, s.NewDatabase(t).DSN, query) })
 	}, "postgres")
 }

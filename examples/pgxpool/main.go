@@ -1,4 +1,5 @@
-// Pgxpool wraps a pgxpool's connector, and reaches pgx's CopyFrom through Unwrap.
+// Pgxpool queries a pgxpool directly. It then wraps the pool's connector for code that
+// needs database/sql, and reaches pgx's CopyFrom through Unwrap.
 //
 //	go run ./pgxpool -dsn postgres://localhost/shop
 package main
@@ -16,7 +17,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/rowjson/rowjson"
-	_ "github.com/rowjson/rowjson/drivers/postgres"
+	"github.com/rowjson/rowjson/drivers/postgres"
 )
 
 func main() {
@@ -33,6 +34,13 @@ func run(ctx context.Context, w io.Writer, dsn string) error {
 		return err
 	}
 	defer pool.Close()
+	if err := postgres.Query(ctx, w, pool, "SELECT @ids::int[] AS ids", pgx.NamedArgs{"ids": []int{1, 2}}); err != nil {
+		return err
+	}
+	return throughDatabaseSQL(ctx, w, pool)
+}
+
+func throughDatabaseSQL(ctx context.Context, w io.Writer, pool *pgxpool.Pool) error {
 	db := open(pool)
 	defer db.Close()
 

@@ -12,14 +12,15 @@ import (
 	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
-func TestCopyFromWorksThroughUnwrap(t *testing.T) {
+func TestPoolIsQueriedDirectlyAndThroughDatabaseSQL(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		var out strings.Builder
 		if err := run(t.Context(), &out, d.DSN); err != nil {
 			t.Fatal(err)
 		}
-		want := `{"success":true,"tool":"run_query","summary":"2 rows","data":[{"columns":["id","title"],"rows":[[1,"Emma"],[2,"Kim"]]}],"errorCode":null}` + "\n"
+		want := `{"success":true,"tool":"run_query","summary":"1 row","data":[{"columns":["ids"],"rows":[[[1,2]]]}],"errorCode":null}` + "\n" +
+			`{"success":true,"tool":"run_query","summary":"2 rows","data":[{"columns":["id","title"],"rows":[[1,"Emma"],[2,"Kim"]]}],"errorCode":null}` + "\n"
 		if out.String() != want {
 			t.Errorf("\n got %swant %s", &out, want)
 		}
