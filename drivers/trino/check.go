@@ -30,7 +30,7 @@ func (trinoEngine) Prepare(ctx context.Context, db *sql.DB, q engine.Trial) erro
 		return err
 	}
 	defer rows.Close()
-	for rows.Next() { //nolint:revive // only the verdict is wanted
+	for rows.Next() { // only the verdict is wanted
 	}
 	return rows.Err()
 }
