@@ -13,7 +13,6 @@ import (
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/scalar"
-	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 // Open has the driver start s, so that arguments, hooks, locks and middleware work as
@@ -181,28 +180,4 @@ func (s *stepper) Close() error {
 	}
 	s.closed = true
 	return s.rows.Close()
-}
-
-// countingReader reads the empty result of a statement that has no columns.
-type countingReader struct {
-	cursor.Reader
-	handle
-	sql string
-}
-
-var _ cursor.Counter = (*countingReader)(nil)
-
-// Outcome counts only a single write. Of a script, SQLite knows just the last part.
-func (r *countingReader) Outcome() document.Outcome {
-	statements := 0
-	for s := range syntax.Statements(r.sql) {
-		if statements++; statements > 1 || !sqltext.MainVerb(s).Is("INSERT", "REPLACE", "UPDATE", "DELETE") {
-			return document.Outcome{}
-		}
-	}
-	return sqliteEngine{}.Recount(r.sql, document.Outcome{
-		RowsAffected: sqlite3.Xsqlite3_changes64(r.tls, r.db),
-		Counted:      statements == 1,
-		LastInsertID: sqlite3.Xsqlite3_last_insert_rowid(r.tls, r.db),
-	})
 }

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"slices"
 
 	sqlite3 "modernc.org/sqlite/lib"
 
@@ -26,15 +27,17 @@ type session struct {
 	handle       handle        // zero on other drivers than modernc
 	hidden       *hiddenSchema // nil if nothing is hidden
 	maxRowBytes  int
-	// lastTemporary is the rowid of the application's last temporary object.
-	lastTemporary int64
+
+	// These are read before a write.
+	lastTemporary  int64 // the rowid of the application's last temporary object
+	earlierChanges int64
 
 	// These are for the caller's statement.
 	hider       *hider
 	limits      limits
 	undo        []func()
 	namesAsText []string
-	creates     bool // it is a CREATE
+	verb        sqltext.Token
 	unlimited   bool // modernc's limits could not be reached
 	// convertedCell is set if the driver has made a time or a boolean of a cell,
 	// and its stored value could not be reached.
@@ -68,7 +71,7 @@ func (s *session) begin(ctx context.Context, o engine.SessionOptions) (err error
 		_, err = s.ExecContext(ctx, "BEGIN")
 	}
 	if err == nil && o.Write {
-		err = s.markTemporary(ctx)
+		err = s.QueryRowContext(ctx, "SELECT coalesce(max(rowid), 0), total_changes() FROM temp.sqlite_master").Scan(&s.lastTemporary, &s.earlierChanges)
 	}
 	return err
 }
@@ -114,7 +117,7 @@ func (s *session) ready(ctx context.Context, statement *cursor.Statement) (err e
 	if statement.Args, err = argumentsFor(statement.SQL, statement.Args); err != nil {
 		return err
 	}
-	s.creates = syntax.Verb(statement.SQL).Is("CREATE")
+	s.verb = sqltext.MainVerb(slices.Collect(syntax.Tokens(statement.SQL)))
 	if s.hidden != nil {
 		s.hider = newHider(s.hidden, statement.SQL)
 		if err := s.hider.err(); err != nil {
@@ -169,27 +172,6 @@ func (c sessionCursor) Close() error {
 	defer c.session.release()
 	return c.Cursor.Close()
 }
-
-func (s *session) Warnings(ctx context.Context) (warnings []string, _ int, _ error) {
-	for _, name := range s.namesAsText {
-		warnings = append(warnings, readAsTextWarning(name))
-	}
-	if s.unlimited {
-		warnings = append(warnings, notLimited)
-	}
-	if s.convertedCell {
-		warnings = append(warnings, notAsStored)
-	}
-	created, err := s.newTemporary(ctx)
-	if len(created) > 0 { // any others belong to the first
-		warnings = append(warnings, created[0].warning())
-	}
-	return warnings, len(warnings), err
-}
-
-var _ engine.ColumnWarner = (*session)(nil)
-
-func (s *session) MissingColumns() []string { return s.namesAsText }
 
 func (s *session) Commit(ctx context.Context) error {
 	if err := s.dropTemporary(ctx); err != nil {

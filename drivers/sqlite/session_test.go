@@ -160,6 +160,21 @@ func TestCallLeavesNothingTemporary(t *testing.T) {
 	}
 }
 
+func TestWriteToAViewSaysThatRowsHaveChanged(t *testing.T) {
+	t.Parallel()
+	db := open(t, "sqlite", ":memory:", `CREATE TABLE t (n); CREATE VIEW v AS SELECT n FROM t;
+		CREATE TRIGGER g INSTEAD OF INSERT ON v BEGIN INSERT INTO t VALUES (new.n); END`)
+	for _, c := range [][2]string{
+		{"INSERT INTO t VALUES (8)", "1 row affected"},
+		{"INSERT INTO v VALUES (1), (2)", "0 rows affected. 1 warning: triggers have changed 2 rows, which SQLite leaves out of its count."},
+		{"DELETE FROM t WHERE n = 0", "0 rows affected"},
+	} {
+		if e := execute(t, db, c[0]); e.Summary != c[1] {
+			t.Errorf("%s: %s", c[0], e.Summary)
+		}
+	}
+}
+
 // stalls has, for each argument of the SQL function stall, the channel that ends it.
 var stalls sync.Map
 

@@ -15,7 +15,6 @@ import (
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/internal/catalog"
 	"github.com/rowjson/rowjson/internal/dberror"
-	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/guard"
 	"github.com/rowjson/rowjson/internal/sqltext"
@@ -59,22 +58,3 @@ func (sqliteEngine) Policy() guard.Policy                         { return polic
 func (sqliteEngine) Catalog() catalog.Reader                      { return catalogReader{} }
 func (sqliteEngine) DriverName() string                           { return "sqlite" }
 func (sqliteEngine) DSN(u *url.URL, dsn string) (string, error)   { return dsnOf(u, dsn) }
-
-// Recount drops counts that belong to an earlier statement: SQLite reports the
-// connection's latest change and latest insert, whatever has run since.
-func (sqliteEngine) Recount(query string, o document.Outcome) document.Outcome {
-	var last sqltext.Token
-	for statement := range syntax.Statements(query) {
-		if verb := sqltext.MainVerb(statement); !verb.Is("COMMIT", "END") {
-			last = verb
-		}
-	}
-	inserts := last.Is("INSERT", "REPLACE")
-	if !inserts && !last.Is("UPDATE", "DELETE") {
-		o.RowsAffected = 0
-	}
-	if !inserts || o.RowsAffected == 0 {
-		o.LastInsertID = 0
-	}
-	return o
-}

@@ -18,14 +18,9 @@ func (o temporaryObject) warning() string {
 	return fmt.Sprintf("the temporary %s %q is dropped at the end of this call. Use WITH, or create one that is not temporary.", o.kind, o.name)
 }
 
-// markTemporary notes which temporary objects are the application's.
-func (s *session) markTemporary(ctx context.Context) error {
-	return s.QueryRowContext(ctx, "SELECT coalesce(max(rowid), 0) FROM temp.sqlite_master").Scan(&s.lastTemporary)
-}
-
 // newTemporary returns the temporary objects that the caller's statement has created.
 func (s *session) newTemporary(ctx context.Context) (created []temporaryObject, err error) {
-	if !s.creates {
+	if !s.verb.Is("CREATE") {
 		return nil, nil
 	}
 	var o temporaryObject

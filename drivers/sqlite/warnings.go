@@ -1,0 +1,45 @@
+package sqlite
+
+import (
+	"context"
+
+	"github.com/rowjson/rowjson/internal/document"
+	"github.com/rowjson/rowjson/internal/engine"
+)
+
+var _ engine.ColumnWarner = (*session)(nil)
+
+func (s *session) MissingColumns() []string { return s.namesAsText }
+
+// Warnings are our own, as SQLite gives none.
+func (s *session) Warnings(ctx context.Context) (warnings []string, _ int, _ error) {
+	for _, name := range s.namesAsText {
+		warnings = append(warnings, readAsTextWarning(name))
+	}
+	if s.unlimited {
+		warnings = append(warnings, notLimited)
+	}
+	if s.convertedCell {
+		warnings = append(warnings, notAsStored)
+	}
+	switch {
+	case s.verb.Is("CREATE"):
+		created, err := s.newTemporary(ctx)
+		if err != nil {
+			return nil, 0, err
+		}
+		if len(created) > 0 { // any others belong to the first
+			warnings = append(warnings, created[0].warning())
+		}
+	case changesRows(s.verb):
+		// A write to a view counts as none, so a model might send it again.
+		var own, all int
+		if err := s.QueryRowContext(ctx, "SELECT changes(), total_changes() - ?", s.earlierChanges).Scan(&own, &all); err != nil {
+			return nil, 0, err
+		}
+		if own == 0 && all > 0 {
+			warnings = append(warnings, "triggers have changed "+document.Count(all, "row")+", which SQLite leaves out of its count.")
+		}
+	}
+	return warnings, len(warnings), nil
+}
