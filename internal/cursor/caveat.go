@@ -2,6 +2,7 @@ package cursor
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/dberror"
@@ -39,35 +40,61 @@ func (w *Watch) stopped() bool { return w.abandoned || w.outcome.canceled || w.o
 // failedByItself reports whether a write that was left to finish has failed.
 func (w *Watch) failedByItself() bool { return w.mustEnd && w.outcome.answer != nil }
 
-// Caveat returns what the summary of a failed call has to add about the statement,
-// or "". A reader takes a plain failure to mean that nothing was written.
-// A nil Watch stands for a statement that was never sent.
-func (w *Watch) Caveat() string {
-	if w == nil {
-		return ""
+// AddCaveat adds to a call's failure what has become of its statement, since a reader
+// takes a plain failure to mean that nothing was written. A nil Watch stands for a
+// statement that was never sent.
+func (w *Watch) AddCaveat(failure *envelope.Error) {
+	caveat, mayHaveWritten := w.caveat()
+	failure.Summary = dberror.Sentences(failure.Summary, caveat)
+	if mayHaveWritten {
+		failure.Err = errors.Join(failure.Err, dberror.ErrMayHaveWritten)
 	}
-	o := w.outcome
-	if notSent(o.answer) && !w.stopped() {
-		return ""
+}
+
+// WithCaveat is AddCaveat for an error that no document reports, such as the writer's.
+// It returns err itself unless the statement may have written, or may still be running.
+func (w *Watch) WithCaveat(err error) error {
+	caveat, mayHaveWritten := w.caveat()
+	if caveat == Unconfirmed || mayHaveWritten {
+		return fmt.Errorf("%w. %s", err, caveat)
+	}
+	return err
+}
+
+// ReturnsAllItWrites reports whether a result without rows proves that nothing was written.
+func (w *Watch) ReturnsAllItWrites() bool {
+	if w == nil {
+		return true
 	}
 	e := effectOf(w.syntax, w.sql)
-	switch {
-	case !w.Confirmed() && (e.writes || e.inSteps || e.callsFunctions):
-		return Unconfirmed + " What it writes may take effect."
-	case !w.Confirmed():
-		return Unconfirmed
-	case o.answer == nil && (e.writes || e.inSteps || e.callsFunctions && o.canceled):
-		return "The statement ran to its end, so whatever it wrote was not undone."
-	case o.answer == nil:
-		return ""
-	case e.inSteps && w.stopped():
-		return "Whatever it had committed before it was stopped stays."
-	case (e.writes || e.inSteps) && (connectionLost(o.answer) || w.stopped() && (w.canceler.MayKeepWrites || !FromDatabase(o.answer))):
-		return "It is unknown whether its write took effect. Check before running it again."
-	case e.callsFunctions && w.abandoned && o.canceled && !o.interrupted:
-		return "The statement was canceled, which undoes anything that its functions had written."
+	return !e.besideRows && !e.inSteps
+}
+
+func (w *Watch) caveat() (sentence string, mayHaveWritten bool) {
+	if w == nil || notSent(w.outcome.answer) && !w.stopped() {
+		return "", false
 	}
-	return ""
+	o, e := w.outcome, effectOf(w.syntax, w.sql)
+	writes := e.writes || e.inSteps || e.opaque
+	switch {
+	case !w.Confirmed() && (writes || e.callsFunctions):
+		return Unconfirmed + " What it writes may take effect.", true
+	case !w.Confirmed():
+		return Unconfirmed, false
+	case o.answer == nil && (writes || e.callsFunctions && (o.canceled || o.interrupted)):
+		return "The statement ran to its end, so whatever it wrote was not undone.", true
+	case o.answer == nil:
+		return "", false
+	case e.inSteps && w.stopped():
+		return "Whatever it had committed before it was stopped stays.", true
+	case writes && (connectionLost(o.answer) || w.stopped() && (w.canceler.MayKeepWrites || !FromDatabase(o.answer))):
+		return "It is unknown whether its write took effect. Check before running it again.", true
+	case e.callsFunctions && connectionLost(o.answer):
+		return "It is unknown whether anything that its functions wrote took effect.", true
+	case (e.callsFunctions || e.opaque) && w.abandoned && o.canceled && !o.interrupted:
+		return "The statement was canceled, which undoes anything that its functions had written.", false
+	}
+	return "", false
 }
 
 // FromDatabase reports whether err is the database's own answer to a statement.
@@ -84,6 +111,8 @@ func connectionLost(err error) bool {
 // effect is what SQL may do besides returning rows, as far as its text shows.
 type effect struct {
 	writes         bool
+	besideRows     bool // it writes more than the rows that it returns can show
+	opaque         bool // it can write, although its text names no change
 	callsFunctions bool
 	inSteps        bool // a script or a procedure, parts of which may commit
 }
@@ -93,7 +122,9 @@ func effectOf(syntax sqltext.Dialect, sql string) (e effect) {
 	for tokens := range syntax.Statements(sql) {
 		s := guard.Statement(tokens)
 		statements++
-		e.writes = e.writes || s.ReturnsChanges() || !s.ReturnsRows()
+		e.besideRows = e.besideRows || s.WritesBesideItsRows()
+		e.writes = e.writes || e.besideRows || s.ChangesRows() || !s.ReturnsRows()
+		e.opaque = e.opaque || s.ActsOnSessionOrServer()
 		e.callsFunctions = e.callsFunctions || s.Calls() != nil
 		e.inSteps = e.inSteps || s.RunsCode()
 	}

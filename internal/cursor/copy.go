@@ -2,8 +2,10 @@ package cursor
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/rowjson/rowjson/internal/document"
 )
@@ -18,7 +20,12 @@ type Copier struct {
 	// RollsBack says that the caller undoes a write whose rows do not fit, so there
 	// is no need to let it finish.
 	RollsBack bool
+	// Release, if set, gives up the connection. Copy calls it if the caller's context
+	// ends first, once the cursor is closed, and perhaps on another goroutine.
+	Release func()
 
+	mu       sync.Mutex // keeps Close and Fill apart
+	closed   bool
 	keys     document.Keys
 	inResult bool
 	answer   error // io.EOF or the statement's failure, once its server has given it
@@ -32,12 +39,26 @@ func (c *Copier) Copy() (err error) {
 		_ = c.Close() // Err has it
 		err = c.Err(err)
 	}()
-	for c.Fill() == nil {
+	if c.Fill() != nil {
+		return nil
+	}
+	// A writer that blocks must not keep the statement and its locks past the context's end.
+	defer context.AfterFunc(c.Watch.caller, c.closeEarly)()
+	for {
 		if err := c.Flush(); err != nil {
 			return err
 		}
+		if c.Fill() != nil {
+			return c.Watch.caller.Err()
+		}
 	}
-	return nil
+}
+
+func (c *Copier) closeEarly() {
+	_ = c.Close() // Err has it
+	if c.Release != nil {
+		c.Release()
+	}
 }
 
 // Fill adds rows until it is time to Flush. It returns io.EOF once there are no
@@ -45,8 +66,10 @@ func (c *Copier) Copy() (err error) {
 //
 //nolint:errorlint // io.EOF ends rows only when it is not wrapped, as in database/sql
 func (c *Copier) Fill() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	doc := c.Doc
-	for c.answer == nil && c.refusal == nil {
+	for c.answer == nil && c.refusal == nil && !c.closed {
 		if c.refusal = doc.CheckSize(); c.refusal != nil {
 			break
 		}
@@ -118,8 +141,14 @@ func (c *Copier) Flush() error {
 }
 
 // Close ends the statement. It may run on another goroutine during Flush, so it
-// leaves the document alone.
+// leaves the document alone. Only the first call counts.
 func (c *Copier) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return c.err
+	}
+	c.closed = true
 	switch {
 	case c.answer != nil:
 	case c.refusal != nil:
@@ -144,5 +173,5 @@ func (c *Copier) Err(interruption error) error {
 	case c.answer == io.EOF:
 		return c.err
 	}
-	return cmp.Or(c.answer, interruption, c.err)
+	return cmp.Or(c.answer, interruption, c.err, ErrUnread)
 }

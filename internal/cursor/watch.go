@@ -29,7 +29,7 @@ const (
 // and commit. So the driver gets a context of its own. When the caller's ends, or
 // the rows are abandoned, the Watch keeps the connection and repeats the engine's
 // cancel until the statement answers. Only if it does not is the driver told to
-// hang up, and then [Watch.Caveat] says that the stop is unconfirmed.
+// hang up, and then [Watch.AddCaveat] says that the stop is unconfirmed.
 type Watch struct {
 	caller context.Context
 	driver context.Context
@@ -81,6 +81,13 @@ func (w *Watch) Adopt(syntax sqltext.Dialect, c Canceler) {
 
 // Context returns the context to run the statement under.
 func (w *Watch) Context() context.Context { return w.driver }
+
+// Finished reports whether Finish has been called.
+func (w *Watch) Finished() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.finished
+}
 
 func (w *Watch) callerEnded() {
 	w.mu.Lock()

@@ -36,6 +36,9 @@ type Diagnosis struct {
 	Guessed bool
 }
 
+// ErrMayHaveWritten is wrapped by a failure whose statement has written, or may have.
+var ErrMayHaveWritten = errors.New("whatever the statement wrote may have taken effect")
+
 // diagnosers is written only while packages are initialised.
 var diagnosers []func(error) (Diagnosis, bool)
 

@@ -167,6 +167,9 @@ func (d *Writer) Flush() error {
 	return d.outErr
 }
 
+// WriterFailed reports whether the document is cut off.
+func (d *Writer) WriterFailed() bool { return d.outErr != nil }
+
 func (d *Writer) write() {
 	if d.outErr == nil {
 		d.outErr = writeAll(d.Out, d.buf)

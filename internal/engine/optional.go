@@ -36,7 +36,8 @@ func IsEmbedded(e Engine) bool {
 	return canceler.Location == cursor.InProcess
 }
 
-var errPanicked = errors.New("the driver panicked")
+// ErrPanicked is the answer that a Watch is given for a statement that has panicked.
+var ErrPanicked = errors.New("the driver panicked")
 
 // Query starts s under a watch, and gives c its Watch and its Cursor. It uses
 // opener, or else e's best cursor. Its errors are the driver's own. After a
@@ -45,7 +46,7 @@ func Query(ctx context.Context, e Engine, opener Opener, s cursor.Statement, c *
 	if c.Watch, err = Watch(ctx, e, s); err != nil {
 		return err
 	}
-	err = errPanicked
+	err = ErrPanicked
 	defer func() {
 		if err != nil {
 			_ = c.Watch.Finish(err) // which returns err
@@ -65,7 +66,7 @@ func Query(ctx context.Context, e Engine, opener Opener, s cursor.Statement, c *
 // Exec calls run under w, and finishes w. A statement that has changed rows has
 // succeeded, even if a cancel was on its way.
 func Exec(w *cursor.Watch, run func(context.Context) (driver.Result, error)) (result driver.Result, err error) {
-	err = errPanicked
+	err = ErrPanicked
 	defer func() {
 		late := w.Finish(err)
 		if err == nil && late != nil && Outcome(Standard, "", result).RowsAffected == 0 {

@@ -58,6 +58,27 @@ func (s Statement) ReturnsChanges() bool {
 	return s.Has("RETURNING") && slices.ContainsFunc(s, isRowVerb)
 }
 
+// WritesBesideItsRows reports whether s writes more than the rows that it returns
+// can show: in a WITH clause, through SELECT INTO, or under EXPLAIN ANALYZE.
+func (s Statement) WritesBesideItsRows() bool {
+	if explained := s.Explained(); len(explained) < len(s) {
+		runs := s[:len(s)-len(explained)].Has("ANALYZE", "ANALYSE")
+		return runs && (explained.ChangesRows() || !explained.ReturnsRows() || explained.WritesBesideItsRows())
+	}
+	for table := range sqltext.CommonTables(s) {
+		if isRowVerb(table.Verb) {
+			return true
+		}
+	}
+	return s.IsQuery() && s.Has("INTO")
+}
+
+// ActsOnSessionOrServer reports whether s is a COMMIT, an EXECUTE, a bulk load or the
+// like, which can write although its text names no change.
+func (s Statement) ActsOnSessionOrServer() bool {
+	return isSessionVerb(s.Verb()) || s.Verb().In(sqltext.ServerVerb)
+}
+
 // CheckLimit refuses a query whose outermost level has no LIMIT or FETCH FIRST
 // with a number.
 func (s Statement) CheckLimit() error {

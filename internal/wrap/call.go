@@ -4,11 +4,10 @@ import (
 	"context"
 	"database/sql/driver"
 	"io"
-	"sync/atomic"
+	"sync"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/cursor"
-	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/options"
@@ -38,9 +37,15 @@ type Call struct {
 	sql           string
 	returnsRows   bool
 	inTransaction bool
+
+	// Hooks and middleware can send other statements under the call's context, from
+	// any goroutine. While sending is set, mu also guards copier.Watch.
+	mu sync.Mutex
 	// sending is set while the statement is on its way to the driver. Middleware
 	// may keep its context for longer.
-	sending atomic.Bool
+	sending bool
+	// recognized says that a statement with the call's own SQL has been seen.
+	recognized bool
 }
 
 // BeginQuery starts the document of a Query. The call must be finished.
@@ -70,8 +75,12 @@ func (c *Call) QueryOn(e engine.Engine, s cursor.Statement) error {
 }
 
 // ExecOn is QueryOn for a statement that returns no rows.
-func (c *Call) ExecOn(e engine.Engine, s cursor.Statement) error {
-	result, err := c.exec(c.ctx, e, s)
+func (c *Call) ExecOn(e engine.Engine, s cursor.Statement) (err error) {
+	c.engine = e
+	if c.copier.Watch, err = engine.Watch(c.ctx, e, s); err != nil {
+		return err
+	}
+	result, err := engine.Exec(c.copier.Watch, s.Exec)
 	if err == nil {
 		c.addResult(s.SQL, result)
 	}
@@ -97,9 +106,13 @@ func (c *Call) Finish(err error) error {
 	if failure == nil {
 		failure = c.doc.Check(c.doc.Summary())
 	}
-	// A write that has returned no row has written none.
-	if failure != nil && (err != nil || failure.Code != envelope.NotFound || !c.doc.FoundNothing()) {
-		failure.Summary = dberror.Sentences(failure.Summary, c.copier.Watch.Caveat())
+	watch := c.copier.Watch
+	if failure != nil && (err != nil || failure.Code != envelope.NotFound || !c.doc.FoundNothing() || !watch.ReturnsAllItWrites()) {
+		watch.AddCaveat(failure)
 	}
-	return c.doc.Finish(failure)
+	err = c.doc.Finish(failure)
+	if c.doc.WriterFailed() {
+		return watch.WithCaveat(err)
+	}
+	return err
 }

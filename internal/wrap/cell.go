@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"io"
 	"reflect"
 
@@ -43,7 +42,7 @@ func (c *conn) queryIntoCell(ctx context.Context, s cursor.Statement, err error)
 		failure = doc.Check(doc.Summary())
 	}
 	if failure != nil {
-		failure.Summary = dberror.Sentences(failure.Summary, copier.Watch.Caveat())
+		copier.Watch.AddCaveat(failure)
 		if failure.Code == envelope.ResultTooLarge {
 			doc.Discard()
 		}
@@ -57,10 +56,7 @@ func interruption(ctx context.Context, err error, w *cursor.Watch) error {
 	if ctx.Err() == nil {
 		return err
 	}
-	if caveat := w.Caveat(); caveat != "" {
-		return fmt.Errorf("%w. %s", ctx.Err(), caveat)
-	}
-	return ctx.Err()
+	return w.WithCaveat(ctx.Err())
 }
 
 // answerable reports whether a failure to start a query can become an envelope.

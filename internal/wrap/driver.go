@@ -50,10 +50,15 @@ type connector struct {
 	driver *wrappedDriver
 }
 
-func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
-	bare, err := c.bare.Connect(ctx)
+func (c *connector) Connect(ctx context.Context) (bare driver.Conn, err error) {
+	request := requestOf(ctx)
+	if request.call != nil {
+		bare, err = connectWithin(ctx, c.bare)
+	} else {
+		bare, err = c.bare.Connect(ctx)
+	}
 	if err != nil {
-		requestOf(ctx).Recorder.Note(err)
+		request.Recorder.Note(err)
 		capture.NoteConnect(err)
 		return nil, err
 	}
@@ -68,12 +73,49 @@ func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
 
 // dial opens a connection outside the application's pool, so that a cancel never waits for it.
 func (c *connector) dial(ctx context.Context) (driver.Conn, func(), error) {
-	bare, err := c.bare.Connect(ctx)
+	bare, err := connectWithin(ctx, c.bare)
 	if err != nil {
 		return nil, nil, err
 	}
 	innermost, _ := beneath(bare)
 	return innermost, func() { _ = bare.Close() }, nil
+}
+
+// connectWithin returns when ctx ends, even if c ignores it, as a driver without a
+// connector has to. A connection that comes too late is closed.
+func connectWithin(ctx context.Context, c driver.Connector) (driver.Conn, error) {
+	if ctx.Done() == nil {
+		return c.Connect(ctx)
+	}
+	type result struct {
+		conn     driver.Conn
+		err      error
+		panicked any
+	}
+	done := make(chan result)
+	go func() {
+		r := result{err: engine.ErrPanicked}
+		defer func() {
+			r.panicked = recover()
+			select {
+			case done <- r:
+			case <-ctx.Done():
+				if r.err == nil {
+					_ = r.conn.Close()
+				}
+			}
+		}()
+		r.conn, r.err = c.Connect(ctx)
+	}()
+	select {
+	case r := <-done:
+		if r.panicked != nil {
+			panic(r.panicked)
+		}
+		return r.conn, r.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 func (c *connector) Driver() driver.Driver { return c.driver }

@@ -5,7 +5,6 @@ import (
 	"database/sql/driver"
 
 	"github.com/rowjson/rowjson/internal/cursor"
-	"github.com/rowjson/rowjson/internal/engine"
 )
 
 // route is the way that one statement takes to the driver.
@@ -26,7 +25,7 @@ type route struct {
 func (c *conn) route(ctx context.Context, s *stmt, sql string, args []driver.NamedValue) route {
 	request := requestOf(ctx)
 	r := route{conn: c, stmt: s, sql: sql, args: args, request: request, captured: request.Recorder.Active()}
-	if request.call != nil && request.call.sending.Load() {
+	if request.call != nil && request.call.isSending() {
 		r.call = request.call
 	}
 	r.oneCell = c.oneCell && request.call == nil && !request.plain
@@ -98,38 +97,3 @@ func (r route) captureExec(ctx context.Context, s cursor.Statement) (driver.Resu
 
 // uncaptured keeps a second wrapper beneath this one from recording a statement again.
 func uncaptured(ctx context.Context) context.Context { return &Request{Context: ctx} }
-
-// query serves a statement that reaches a wrapped connection during c.
-func (c *Call) query(ctx context.Context, r route, s cursor.Statement) (driver.Rows, error) {
-	e := c.options.EngineFor(r.conn.engine)
-	s.InTransaction = c.inTransaction
-	// Other statements than the call's own can come under its context, from hooks
-	// and middleware, and middleware may have changed the text of that one. Whoever
-	// sent those expects real rows.
-	own := s.SQL == c.sql && c.copier.Cursor == nil
-	if own && !r.captured {
-		if err := c.open(Plain(ctx), e, s); err != nil {
-			return nil, err
-		}
-		return (*standIn)(c), nil
-	}
-	values, err := engine.Types(Plain(ctx), e, s, c.plan.Types)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := openWatched(ctx, e, r, s)
-	c.plan.Values, c.copier.Watch = values, rows.copier.Watch
-	if err != nil {
-		return nil, err
-	}
-	return rows, nil
-}
-
-// exec is query for a statement that returns no rows.
-func (c *Call) exec(ctx context.Context, detected engine.Engine, s cursor.Statement) (_ driver.Result, err error) {
-	c.engine = c.options.EngineFor(detected)
-	if c.copier.Watch, err = engine.Watch(Plain(ctx), c.engine, s); err != nil {
-		return nil, err
-	}
-	return engine.Exec(c.copier.Watch, s.Exec)
-}

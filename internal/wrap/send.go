@@ -24,19 +24,38 @@ type Execer interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 }
 
+// pool is a *sql.DB, or a type that embeds one.
+type pool interface{ Driver() driver.Driver }
+
 // Query adds the result sets of query to the document.
 func (c *Call) Query(q Querier, query string, args []any) error {
-	_, pooled := q.(interface{ Driver() driver.Driver })
+	_, pooled := q.(pool)
 	c.sql, c.returnsRows, c.inTransaction = query, true, !pooled && c.doc.Limited()
 	return reserve(c, q, func(q Querier, outside *outsideWatch) error {
-		rows, err := q.QueryContext(c.send(outside), query, args...)
-		c.sending.Store(false)
+		rows, err := c.sendQuery(q, outside, args)
 		if err != nil {
-			c.settle(outside, err)
 			return err
 		}
 		return c.copyRows(rows, outside)
 	})
+}
+
+func (c *Call) sendQuery(q Querier, outside *outsideWatch, args []any) (rows *sql.Rows, err error) {
+	returned := false
+	defer func() {
+		c.setSending(false)
+		if !returned {
+			// After a panic database/sql keeps a lock, for which the connection's Close
+			// would wait for ever. The pool loses it, as it does without rowjson.
+			c.copier.Release, err = nil, engine.ErrPanicked
+		}
+		if err != nil {
+			c.settle(outside, err)
+		}
+	}()
+	rows, err = q.QueryContext(c.send(outside), c.sql, args...)
+	returned = true
+	return rows, err
 }
 
 // Exec adds what query has done to the document.
@@ -44,7 +63,7 @@ func (c *Call) Exec(e Execer, query string, args []any) error {
 	c.sql = query
 	return reserve(c, e, func(e Execer, outside *outsideWatch) error {
 		run := func(context.Context) (driver.Result, error) {
-			defer c.sending.Store(false)
+			defer c.setSending(false)
 			return e.ExecContext(c.send(outside), query, args...)
 		}
 		var result driver.Result
@@ -73,7 +92,7 @@ func (c *Call) send(outside *outsideWatch) context.Context {
 	if outside != nil {
 		c.request.Context = outside.Context()
 	}
-	c.sending.Store(true)
+	c.setSending(true)
 	return &c.request
 }
 
@@ -96,7 +115,7 @@ func (c *Call) copyRows(rows *sql.Rows, outside *outsideWatch) error {
 	switch {
 	case c.copier.Cursor != nil:
 		return c.copier.Err(c.pump(rows))
-	case c.copier.Watch != nil:
+	case c.copier.Watch != nil && (c.recognized || !c.copier.Watch.Finished() || c.ctx.Err() != nil): // else it was a hook's
 		c.copier.Cursor = &overWatchedRows{c.sqlRows(rows)}
 	default:
 		if outside == nil { // a Querier of the program's own has not passed the context on
@@ -121,6 +140,9 @@ func (c *Call) sqlRows(rows *sql.Rows) cursor.SQLRows {
 // and it is written outside that lock.
 func (c *Call) pump(rows *sql.Rows) error {
 	defer rows.Close()
+	if release := c.copier.Release; release != nil {
+		defer context.AfterFunc(c.ctx, release)() // it waits until database/sql has closed rows
+	}
 	for rows.Next() {
 		if err := c.copier.Flush(); err != nil {
 			return err
@@ -138,11 +160,13 @@ type outsideWatch struct {
 // reserve calls run with what to send the statement to, and with a watch unless
 // that is known to lead to a wrapped connection. Q is Querier or Execer.
 func reserve[Q any](c *Call, q Q, run func(Q, *outsideWatch) error) error {
-	switch target := any(q).(type) {
-	case *sql.DB:
-		if _, wrapped := target.Driver().(*wrappedDriver); wrapped {
+	if pool, ok := any(q).(pool); ok {
+		if _, wrapped := pool.Driver().(*wrappedDriver); wrapped {
 			return run(q, nil)
 		}
+	}
+	switch target := any(q).(type) {
+	case *sql.DB:
 		return c.onPool(target, func(conn *sql.Conn, w *outsideWatch) error { return run(any(conn).(Q), w) })
 	case *sql.Conn:
 		w, err := c.watchConn(target, nil)
@@ -150,6 +174,9 @@ func reserve[Q any](c *Call, q Q, run func(Q, *outsideWatch) error) error {
 			return err
 		}
 		return run(q, w)
+	}
+	if err := c.ctx.Err(); err != nil {
+		return err // without a watch, which could not tell that nothing was sent
 	}
 	return run(q, watchContext(c, engine.Of(q)))
 }
@@ -162,7 +189,12 @@ func (c *Call) onPool(db *sql.DB, run func(*sql.Conn, *outsideWatch) error) erro
 		if err != nil {
 			return err
 		}
-		defer conn.Close()
+		c.copier.Release = func() { _ = conn.Close() } // a second Close does nothing
+		defer func() {
+			if c.copier.Release != nil {
+				c.copier.Release()
+			}
+		}()
 		w, err := c.watchConn(conn, db)
 		if err != nil {
 			return err
