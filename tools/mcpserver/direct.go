@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
-	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,7 +15,9 @@ import (
 // is left to the SDK, so that it alone decides what is a protocol error.
 type directCalls struct {
 	service *service
-	session atomic.Pointer[mcp.ServerSession]
+	// session is set before connected is closed. The SDK starts to read before it returns one.
+	session   *mcp.ServerSession
+	connected chan struct{}
 	// answer sends the result that appendResult appends.
 	answer func(id jsonrpc.ID, appendResult func([]byte) []byte)
 	// idle reaches a goroutine whose stack has already grown to what a call needs.
@@ -29,7 +30,7 @@ type directCalls struct {
 }
 
 func newDirectCalls(ctx context.Context, s *service, answer func(jsonrpc.ID, func([]byte) []byte)) *directCalls {
-	d := &directCalls{service: s, answer: answer, idle: make(chan func()), ctx: ctx, cancels: map[jsonrpc.ID]context.CancelFunc{}}
+	d := &directCalls{service: s, connected: make(chan struct{}), answer: answer, idle: make(chan func()), ctx: ctx, cancels: map[jsonrpc.ID]context.CancelFunc{}}
 	go func() {
 		for {
 			select {
@@ -92,8 +93,8 @@ func (d *directCalls) decode(params json.RawMessage) (call directCall, ordinary 
 	}
 	version, sessionless := meta[mcp.MetaKeyProtocolVersion]
 	if !sessionless {
-		session := d.session.Load()
-		return call, session != nil && session.InitializeParams() != nil
+		<-d.connected
+		return call, d.session != nil && d.session.InitializeParams() != nil
 	}
 	call.resultMeta = serverMeta()
 	client, named := meta[mcp.MetaKeyClientInfo]

@@ -39,10 +39,11 @@ func serveLines(ctx context.Context, s *service, in io.Reader, out io.Writer) er
 		}
 	})
 	session, err := s.server.Connect(withCarrier(ctx, calls), conn, nil)
+	conn.direct.session = session
+	close(conn.direct.connected)
 	if err != nil {
 		return err
 	}
-	conn.direct.session.Store(session)
 	go func() { end(session.Wait()) }()
 	select {
 	case err = <-ended:
