@@ -25,16 +25,14 @@ const (
 func (postgresEngine) Canceler(ctx context.Context, s cursor.Statement) (cursor.Canceler, error) {
 	conn := pgxConn(s.Driver)
 	if conn == nil {
-		return cancelerBySocket(s.Driver), nil
+		return cancelerBySocket(ctx, s)
 	}
 	if conn.IsClosed() {
 		return cursor.Canceler{Location: cursor.Server}, nil
 	}
 	c := &canceler{conn: conn.PgConn()}
 	idle := c.conn.TxStatus() != inTransaction
-	// A canceled statement aborts its transaction, unless a savepoint shields it.
-	// Other statements than these could clash with the savepoint.
-	c.shielded = s.InTransaction && !idle && syntax.Verb(s.SQL).Is("SELECT", "WITH", "VALUES", "TABLE")
+	c.shielded = s.InTransaction && !idle && canShield(s.SQL)
 	if c.shielded {
 		if err := c.exec(ctx, setSavepoint); err != nil {
 			return cursor.Canceler{}, err
@@ -42,6 +40,10 @@ func (postgresEngine) Canceler(ctx context.Context, s cursor.Statement) (cursor.
 	}
 	return cursor.Canceler{Location: cursor.Server, Send: c.send, KeepsTransaction: idle || c.shielded, Finish: c.finish}, nil
 }
+
+// canShield reports whether a savepoint can keep a cancel of sql from aborting its
+// transaction. Other statements than these could clash with the savepoint.
+func canShield(sql string) bool { return syntax.Verb(sql).Is("SELECT", "WITH", "VALUES", "TABLE") }
 
 type canceler struct {
 	conn     *pgconn.PgConn

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"encoding/binary"
@@ -11,24 +12,52 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/rowjson/rowjson/internal/cursor"
+	"github.com/rowjson/rowjson/internal/drivercall"
 )
 
 // socketCanceler is for the drivers other than pgx. Left to themselves, lib/pq sends
 // one cancel, which can overtake its statement, and bun's pgdriver sends none.
 // Neither stops waiting for a dead link when its context ends.
 type socketCanceler struct {
-	socket  net.Conn
-	key     []byte
-	unwatch func() bool
+	conn     driver.Conn
+	socket   net.Conn
+	key      []byte
+	unwatch  func() bool
+	shielded bool
 }
 
-func cancelerBySocket(conn driver.Conn) cursor.Canceler {
-	socket, key := backendOf(conn)
+// inTransactionQuery has a row unless it is its transaction's first statement.
+var inTransactionQuery = qualifyBuiltIns("SELECT WHERE transaction_timestamp() <> statement_timestamp()")
+
+func cancelerBySocket(ctx context.Context, s cursor.Statement) (cursor.Canceler, error) {
+	socket, key := backendOf(s.Driver)
 	if socket == nil {
-		return cursor.Canceler{Location: cursor.Server}
+		return cursor.Canceler{Location: cursor.Server}, nil
 	}
-	c := &socketCanceler{socket: socket, key: key}
-	return cursor.Canceler{Location: cursor.Server, Bind: c.bind, Send: c.send, Finish: c.finish}
+	c := &socketCanceler{conn: s.Driver, socket: socket, key: key}
+	// pgdriver closes a connection whose transaction has failed, savepoint or not.
+	survives := s.InTransaction && canShield(s.SQL) && packageOf(s.Driver) != pgdriverPackage
+	if survives {
+		found, err := c.exec(ctx, inTransactionQuery)
+		if c.shielded = found > 0; c.shielded {
+			_, err = c.exec(ctx, setSavepoint)
+		}
+		if err != nil {
+			return cursor.Canceler{}, err
+		}
+	}
+	return cursor.Canceler{Location: cursor.Server, Bind: c.bind, Send: c.send, KeepsTransaction: survives, Finish: c.finish}, nil
+}
+
+// exec runs a statement of our own, and returns its count.
+func (c *socketCanceler) exec(ctx context.Context, sql string) (int64, error) {
+	defer context.AfterFunc(ctx, c.hangUp)()
+	result, err := drivercall.Exec(context.WithoutCancel(ctx), c.conn, sql, nil)
+	if err != nil {
+		return 0, cmp.Or(ctx.Err(), err)
+	}
+	n, _ := result.RowsAffected() // an error means that it has none
+	return n, nil
 }
 
 func (c *socketCanceler) bind(ctx context.Context) context.Context {
@@ -58,12 +87,25 @@ func (c *socketCanceler) send(ctx context.Context) error {
 	return err
 }
 
-func (c *socketCanceler) finish(_ context.Context, ending cursor.Ending) error {
+// finish treats the savepoint as [canceler.finish] does.
+func (c *socketCanceler) finish(ctx context.Context, ending cursor.Ending) error {
 	if c.unwatch != nil {
 		c.unwatch()
 	}
 	if ending == cursor.Unsettled {
 		c.hangUp()
+		return nil
 	}
-	return nil
+	if !c.shielded {
+		return nil
+	}
+	_, err := c.exec(ctx, releaseSavepoint)
+	const aborted = "25P02"
+	if err == nil {
+		return nil
+	}
+	if d, _ := diagnose(err); d.SQLState == aborted && ending != cursor.Undisturbed {
+		_, err = c.exec(ctx, undoSavepoint)
+	}
+	return err
 }

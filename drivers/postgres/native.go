@@ -18,7 +18,7 @@ import (
 )
 
 // Querier is a *pgx.Conn, pgx.Tx, *pgxpool.Pool or *pgxpool.Conn, or a type that
-// embeds one. Any other fails with INVALID_ARGUMENT, since stopping a statement
+// embeds one of the last three. Any other fails with INVALID_ARGUMENT, since stopping a statement
 // takes its connection.
 type Querier interface {
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)

@@ -17,11 +17,11 @@ import (
 //
 // It reads the messages itself, since pgx's own pipeline drops the server's notices.
 type pipeline struct {
-	conn     *pgconn.PgConn
-	ctx      context.Context
-	unwatch  func() bool
-	onNotice func(*pgproto3.NoticeResponse) // gets those of the main statement
-	onDone   func()                         // is called once, when the connection is idle or closed
+	conn    *pgconn.PgConn
+	ctx     context.Context
+	unwatch func() bool
+	notices *notices // if set, gets those of the main statement
+	onDone  func()   // is called once, when the connection is idle or closed
 
 	queued, completed int // statements
 	main              int // its position, from 0
@@ -98,8 +98,8 @@ func (p *pipeline) Next() bool {
 		case *pgproto3.EmptyQueryResponse:
 			p.completed++
 		case *pgproto3.NoticeResponse:
-			if isMain && p.onNotice != nil {
-				p.onNotice(m)
+			if isMain && p.notices != nil {
+				p.notices.add(m.SeverityUnlocalized, m.Message)
 			}
 		case *pgproto3.ErrorResponse:
 			p.err = pgconn.ErrorResponseToPgError(m)

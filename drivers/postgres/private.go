@@ -5,14 +5,18 @@ import (
 	"encoding/binary"
 	"net"
 	"reflect"
+
+	"github.com/jackc/pgx/v5/pgconn"
 )
+
+// This file holds all that depends on a driver's private fields. The conformance
+// tests fail on each driver whose fields have changed.
 
 // backendOf returns the socket of a connection of lib/pq or bun's pgdriver, and the
 // process ID and secret that a cancel request has to quote.
 //
 // Both drivers keep these private. If a field is missing the socket is nil, and a
-// call that has to stop then says that this could not be confirmed. The tests of
-// examples/libpq and examples/pgdriver fail in that case.
+// call that has to stop then says that this could not be confirmed.
 func backendOf(c driver.Conn) (socket net.Conn, key []byte) {
 	var names [3]string
 	switch packageOf(c) {
@@ -39,3 +43,46 @@ func backendOf(c driver.Conn) (socket net.Conn, key []byte) {
 	}
 	return *(*net.Conn)(link.Addr().UnsafePointer()), key
 }
+
+// hookNotices has c's driver add to n whatever it gives the application's own notice
+// handler, until unhook is called. pgx takes a handler only as it connects, lib/pq
+// only from a package that imports it, and bun's pgdriver drops notices.
+func hookNotices(c driver.Conn, n *notices) (unhook func()) {
+	if conn := pgxConn(c); conn != nil {
+		field := reflect.ValueOf(conn.PgConn()).Elem().FieldByName("config")
+		if !field.IsValid() || field.Type() != reflect.TypeFor[*pgconn.Config]() {
+			n.add("", noticesUnknown)
+			return nil
+		}
+		config := (*pgconn.Config)(field.UnsafePointer()) // each connection has its own
+		own := config.OnNotice
+		config.OnNotice = func(conn *pgconn.PgConn, notice *pgconn.Notice) {
+			n.add(notice.SeverityUnlocalized, notice.Message)
+			if own != nil {
+				own(conn, notice)
+			}
+		}
+		return func() { config.OnNotice = own }
+	}
+	if packageOf(c) != libpqPackage {
+		return nil
+	}
+	field := reflect.ValueOf(c).Elem().FieldByName("noticeHandler")
+	if field.Kind() != reflect.Func || field.Type().NumIn() != 1 || field.Type().NumOut() != 0 || !field.Type().In(0).Implements(reflect.TypeFor[pqError]()) {
+		n.add("", noticesUnknown)
+		return nil
+	}
+	handler := reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem()
+	own := reflect.ValueOf(handler.Interface())
+	handler.Set(reflect.MakeFunc(field.Type(), func(args []reflect.Value) []reflect.Value {
+		notice := args[0].Interface().(pqError)
+		n.add(notice.Get('S'), notice.Get('M'))
+		if !own.IsNil() {
+			own.Call(args)
+		}
+		return nil
+	}))
+	return func() { handler.Set(own) }
+}
+
+const noticesUnknown = "the server's warnings cannot be read from this version of the driver"

@@ -31,6 +31,8 @@ type session struct {
 	found     baseline
 	open      bool   // a transaction may be open
 	statement string // the caller's
+	notices   notices
+	unhook    func() // if set, it stops the driver from adding to notices
 	tainted   bool   // the connection is not to be used again
 }
 
@@ -145,7 +147,10 @@ func (s *session) QueryContext(ctx context.Context, query string, args ...any) (
 
 // single has pgx parse the statement by itself, so that the server refuses a second one.
 func (s *session) single(statement cursor.Statement) cursor.Statement {
-	s.statement = statement.SQL
+	s.statement, s.notices = statement.SQL, notices{}
+	if s.unhook == nil {
+		s.unhook = hookNotices(s.Conn.Driver, &s.notices)
+	}
 	if s.pgx != nil {
 		statement.Args = append([]driver.NamedValue{{Value: pgx.QueryExecModeDescribeExec}}, statement.Args...)
 	}
@@ -168,8 +173,9 @@ func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.
 	return s.single(statement).Exec(ctx)
 }
 
-// Warnings has none to give, as database/sql's drivers keep notices to themselves.
-func (s *session) Warnings(context.Context) ([]string, int, error) { return nil, 0, nil }
+func (s *session) Warnings(context.Context) ([]string, int, error) {
+	return s.notices.first, s.notices.count, nil
+}
 
 func (s *session) Syntax() sqltext.Dialect { return syntax }
 
@@ -223,6 +229,9 @@ func (s *session) End(ctx context.Context, _ guard.Statement) engine.SessionEnd 
 		err = s.exec(ctx, "ROLLBACK")
 	default: // A pooler keeps the connection until it has answered the whole message.
 		err = s.exec(ctx, "ROLLBACK", releaseLocks)
+	}
+	if s.unhook != nil {
+		s.unhook()
 	}
 	return engine.SessionEnd{Reusable: err == nil && !s.tainted && (s.pgx == nil || !s.pgx.IsClosed())}
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/engine"
@@ -26,9 +25,6 @@ type pipelinedSession struct {
 	session
 	state   *connState
 	pending []string // statements that are due before the next one
-
-	warnings     []string
-	warningCount int
 }
 
 func beginPipelined(ctx context.Context, base session) (engine.Session, error) {
@@ -185,8 +181,8 @@ func (s *pipelinedSession) send(ctx context.Context, statement cursor.Statement)
 	if s.state.tracer != nil {
 		ctx = s.state.tracer.TraceQueryStart(ctx, s.pgx, pgx.TraceQueryStartData{SQL: statement.SQL, Args: args})
 	}
-	s.warnings, s.warningCount = nil, 0
-	p.onNotice, p.onDone = s.note, func() {
+	s.notices = notices{}
+	p.notices, p.onDone = &s.notices, func() {
 		s.open = s.Write || !p.succeeded()
 		if s.state.tracer != nil {
 			s.state.tracer.TraceQueryEnd(ctx, s.pgx, pgx.TraceQueryEndData{CommandTag: p.tag, Err: p.Err()})
@@ -232,18 +228,4 @@ func (s *pipelinedSession) bind(ctx context.Context, query string, args []any) (
 		b.ResultFormats = append(b.ResultFormats, formats[field.DataTypeOID])
 	}
 	return b, nil
-}
-
-func (s *pipelinedSession) note(notice *pgproto3.NoticeResponse) {
-	const kept = 5
-	if notice.SeverityUnlocalized == "DEBUG" || notice.SeverityUnlocalized == "LOG" {
-		return
-	}
-	if s.warningCount++; s.warningCount <= kept {
-		s.warnings = append(s.warnings, notice.Message)
-	}
-}
-
-func (s *pipelinedSession) Warnings(context.Context) ([]string, int, error) {
-	return s.warnings, s.warningCount, nil
 }

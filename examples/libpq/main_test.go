@@ -12,7 +12,7 @@ import (
 func TestConformance(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		subject := enginetest.On(t, s)
-		subject.Driver, subject.Settings = "postgres", nil
+		subject.Driver, subject.Settings, subject.NeedsItsConnection = "postgres", nil, true
 		// lib/pq gives no name, and no OID, for a type of the database's own.
 		subject.Lost = map[string]string{
 			"mood types": "any", "pair types": "any",
@@ -20,6 +20,7 @@ func TestConformance(t *testing.T) {
 			"age[]": `"{1,2}"`, "age[] types": "any",
 		}
 		enginetest.Run(t, subject)
+		enginetest.RunPostgresSession(t, subject)
 		casetest.Program(t, func(w io.Writer, query string) error { return run(t.Context(), w, s.NewDatabase(t).DSN, query) })
 	}, "postgres")
 }

@@ -24,13 +24,15 @@ var lost = map[string]string{
 	"date[]": `"{2024-03-05}"`, "date[] where": "DATA_ERROR",
 	"weather[]": `"{sun,rain}"`, "age[]": `"{1,2}"`,
 
-	"dates":                           `[["2024-03-05","2024-03-05T01:02:03.456789Z","2024-03-05T01:00:00.5Z","24:00:00","1 day 02:00:00"]]`,
-	"binary":                          `[[{"hex":"ff00fe"},"","hi"]]`,
-	"json-keeps-digits":               `[["{\n \"b\": 9007199254740993,\n \"a\": 1.10}","[1, \"x\"]"]]`,
-	"json-as-stored":                  `[["{\"a\": 1, \"a\": 2e400, \"s\": \"x  \\u00e9\"}","null","\"s\""]]`,
-	"arrays":                          `[["{1,NULL}","{{1,2},{3,4}}","{\"NULL\",NULL,\"a,b\",\"q\\\"t\",\"\"}","{}","{1.50}"]]`,
-	"array-bounds-and-delimiters":     `[["[0:1]={7,8}","{(1,1),(0,0);(2,2),(1,1)}","{\"a\\\\b\",\" \",\"{}\",\"null\"}","{01:02:00+03}"]]`,
-	"other-integers":                  `[[-32768,"4294967295","12","18446744073709551615",-0,"101","x"]]`,
+	"dates":                       `[["2024-03-05","2024-03-05T01:02:03.456789Z","2024-03-05T01:00:00.5Z","24:00:00","1 day 02:00:00"]]`,
+	"binary":                      `[[{"hex":"ff00fe"},"","hi"]]`,
+	"json-keeps-digits":           `[["{\n \"b\": 9007199254740993,\n \"a\": 1.10}","[1, \"x\"]"]]`,
+	"json-as-stored":              `[["{\"a\": 1, \"a\": 2e400, \"s\": \"x  \\u00e9\"}","null","\"s\""]]`,
+	"arrays":                      `[["{1,NULL}","{{1,2},{3,4}}","{\"NULL\",NULL,\"a,b\",\"q\\\"t\",\"\"}","{}","{1.50}"]]`,
+	"array-bounds-and-delimiters": `[["[0:1]={7,8}","{(1,1),(0,0);(2,2),(1,1)}","{\"a\\\\b\",\" \",\"{}\",\"null\"}","{01:02:00+03}"]]`,
+	"other-integers":              `[[-32768,"4294967295","12","18446744073709551615",-0,"101","x"]]`,
+	"warning":                     "", // it drops notices
+
 	"floats":                          `[[0.10000000149011612,0.1,1e+300,"NaN","-Infinity"]]`,
 	"array-elements-follow-the-rules": "*",
 }
@@ -39,6 +41,7 @@ func TestConformance(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		subject := enginetest.On(t, s)
 		subject.Driver, subject.Settings = "pg", nil
+		subject.NeedsItsConnection, subject.ReadsPastLimit = true, true
 		// The driver cannot parse these times, and then drops its connection.
 		subject.Cases = slices.DeleteFunc(subject.Cases, func(c cases.Case) bool { return strings.HasSuffix(c.ID, "-at-the-edges") })
 		subject.Lost = maps.Clone(lost)
@@ -46,6 +49,7 @@ func TestConformance(t *testing.T) {
 			subject.Lost[sample.SQLType+" types"] = "any"
 		}
 		enginetest.Run(t, subject)
+		enginetest.RunPostgresSession(t, subject)
 	}, "postgres")
 }
 

@@ -38,6 +38,12 @@ type Subject struct {
 	// CannotStop says that the driver gives no way to stop a statement for certain.
 	// The summary then has to say so.
 	CannotStop bool
+	// NeedsItsConnection says that the driver may go on waiting after its context has
+	// ended, so that nothing holds for a transaction whose driver is not wrapped.
+	NeedsItsConnection bool
+	// ReadsPastLimit says that a cancel would end a transaction even on the wrapped
+	// driver, so that a query in one reads all of its rows.
+	ReadsPastLimit bool
 
 	Dialect
 }

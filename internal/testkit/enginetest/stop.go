@@ -55,8 +55,8 @@ func RunStopping(t *testing.T, s Subject, stacks ...Stack) {
 		for _, route := range routes {
 			for _, reason := range reasons {
 				// Without a wrapper, the only way to keep a transaction past a limit is to read every row.
-				readsToTheEnd := stack.Unwrapped && route.inTransaction && reason.code == envelope.ResultTooLarge && !d.InProcess() && !s.AppendOnly
-				if !reason.applies(d, route) || readsToTheEnd {
+				readsToTheEnd := (stack.Unwrapped || s.ReadsPastLimit) && route.inTransaction && reason.code == envelope.ResultTooLarge && !d.InProcess() && !s.AppendOnly
+				if !reason.applies(d, route) || readsToTheEnd || s.NeedsItsConnection && stack.Unwrapped && route.inTransaction {
 					continue
 				}
 				turn := connected
