@@ -41,7 +41,8 @@ type connState struct {
 	tracer     pgx.QueryTracer
 	maxMessage int
 
-	baseline baseline   // as the latest tool call found it
+	baseline baseline // as the latest tool call found it
+	plans    keptPlans
 	types    *userTypes // nil until a call asks for types
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"io"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -90,8 +91,25 @@ func newWireCursor(conn *pgx.Conn, rows wireRows) (*wireCursor, error) {
 
 func (c *wireCursor) Columns(p *cursor.Plan) []cursor.Column {
 	fields := c.rows.FieldDescriptions()
+	c.maxRowBytes = p.MaxRowBytes
+	if _, usual := p.Values.(postgresEngine); !usual || p.Override != nil {
+		return c.plan(p, fields)
+	}
+	plans := &stateOf(c.conn).plans
+	kept := plans.find(fields)
+	if kept == nil {
+		kept = &keptPlan{fields: slices.Clone(fields), columns: c.plan(p, fields)}
+		kept.cells = c.cells
+		plans.add(kept)
+	}
+	c.cells, p.Names = kept.cells, &kept.names
+	return kept.columns
+}
+
+// plan asks p about each field, and picks the functions that write its cells.
+func (c *wireCursor) plan(p *cursor.Plan, fields []pgconn.FieldDescription) []cursor.Column {
 	columns := make([]cursor.Column, len(fields))
-	c.cells, c.maxRowBytes = make([]wireFunc, len(fields)), p.MaxRowBytes
+	c.cells = make([]wireFunc, len(fields))
 	types, _ := p.Values.(*userTypes)
 	for i, field := range fields {
 		codec := types.codecOf(field.DataTypeOID)

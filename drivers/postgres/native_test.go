@@ -214,3 +214,26 @@ func TestNativeVerdictSetsTheHTTPStatus(t *testing.T) {
 		}
 	})
 }
+
+func TestKeptPlanServesOnlyTheSameColumns(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		conn, general := connect(t, d), d.Open(t, "pgx")
+		queries := []string{"SELECT 1 AS a, 2 AS a", "SELECT 1 AS a, 2 AS b", "SELECT 1 AS a, true AS b", "SELECT 1 AS a"}
+		for i := range 40 { // more than a connection keeps
+			queries = append(queries, fmt.Sprintf("SELECT 1 AS c%d", i), queries[i%4])
+		}
+		for i, query := range queries {
+			o := rowjson.Options{RowFormat: []envelope.RowFormat{envelope.Compact, envelope.Records, envelope.Records}[i%3]}
+			s, err := rowjson.New(o)
+			must(t, err)
+			var want strings.Builder
+			must(t, s.Query(t.Context(), &want, general, query))
+			for _, mode := range []pgx.QueryExecMode{pgx.QueryExecModeCacheStatement, pgx.QueryExecModeExec} { // binary and text
+				if got := native(t, o, conn, query, mode); got != want.String() {
+					t.Fatalf("%s in %v:\n got %swant %s", query, mode, got, &want)
+				}
+			}
+		}
+	})
+}

@@ -54,6 +54,9 @@ type Plan struct {
 	// MaxRowBytes, if not 0, is the size past which a row cannot fit the document,
 	// so that a cursor fails with a [RowTooLargeError] instead of encoding it.
 	MaxRowBytes int
+	// Names may be set by the Columns of a cursor that has one result set, and keeps
+	// its columns from one call to the next.
+	Names *document.Names
 
 	err error
 }
@@ -120,7 +123,7 @@ func (p *Plan) Columns(rows driver.Rows) []Column {
 
 // Header returns what a document says of columns before their rows.
 func (p *Plan) Header(columns []Column) document.Header {
-	h := document.Header{Name: p.Name, Columns: make([]string, len(columns))}
+	h := document.Header{Name: p.Name, Names: p.Names, Columns: make([]string, len(columns))}
 	for i, c := range columns {
 		h.Columns[i] = c.Name
 	}

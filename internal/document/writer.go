@@ -65,6 +65,15 @@ type Header struct {
 	Name    string // "" for none
 	Columns []string
 	Types   []envelope.Type // nil for none
+	// Names, if set, is used for no other Columns than these.
+	Names *Names
+}
+
+// Names keeps the JSON of one list of columns from one document to the next. The
+// zero value is ready to use. It is not safe for concurrent use.
+type Names struct {
+	list []byte
+	keys Keys
 }
 
 // Begin starts a result, and returns the keys for its rows.
@@ -76,7 +85,7 @@ func (d *Writer) Begin(h Header) Keys {
 	if h.Name != "" {
 		d.buf = append(appendString(append(d.buf, `"name":`...), h.Name), ',')
 	}
-	d.buf = appendStrings(append(d.buf, `"columns":`...), h.Columns)
+	d.buf = h.appendColumns(append(d.buf, `"columns":`...))
 	if h.Types != nil {
 		d.buf = appendStrings(append(d.buf, `,"types":`...), h.Types)
 	}
@@ -84,11 +93,31 @@ func (d *Writer) Begin(h Header) Keys {
 	d.columns = h.Columns
 	d.results++
 	d.open, d.firstRow, d.begin, d.end = true, true, '[', ']'
-	keys := d.Keys(h.Columns)
+	keys := h.keys(d.Options)
 	if keys != nil {
 		d.begin, d.end = '{', '}'
 	}
 	return keys
+}
+
+func (h Header) appendColumns(dst []byte) []byte {
+	if h.Names == nil {
+		return appendStrings(dst, h.Columns)
+	}
+	if h.Names.list == nil {
+		h.Names.list = appendStrings(nil, h.Columns)
+	}
+	return append(dst, h.Names.list...)
+}
+
+func (h Header) keys(o Options) Keys {
+	if h.Names == nil || o.RowFormat != envelope.Records {
+		return o.Keys(h.Columns)
+	}
+	if h.Names.keys == nil {
+		h.Names.keys = o.Keys(h.Columns)
+	}
+	return h.Names.keys
 }
 
 func appendStrings[S ~string](dst []byte, list []S) []byte {
