@@ -22,6 +22,7 @@ import (
 )
 
 func TestEndlessQueryStopsWhenNobodyReadsIt(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		db := d.Open(t, s.Driver+"+json")
@@ -132,6 +133,7 @@ func TestWhenASlowClientIsCutOff(t *testing.T) {
 }
 
 func TestDeadlineFreesTheConnectionThatAStalledClientHolds(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		db := s.NewDatabase(t).Open(t, "pgx+json")
 		for name, fn := range map[string]writeFunc{"Query": query(db, s.Numbers(12)), "Capture": capture(db, s.Numbers(12), nil)} {

@@ -14,7 +14,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/rowjson/rowjson"
+	"github.com/rowjson/rowjson/drivers/postgres"
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/testkit/cases"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
@@ -79,6 +82,7 @@ func gzipped(next http.Handler) http.Handler {
 }
 
 func TestVerdictDecidesStatusAndBody(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		d.Exec(t, cases.Table...)
@@ -168,6 +172,7 @@ func TestVerdictDecidesStatusAndBody(t *testing.T) {
 }
 
 func TestFailuresOfTheServerAfterTheRows(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		d.Exec(t, "CREATE TABLE seats (n int UNIQUE DEFERRABLE INITIALLY DEFERRED)")
@@ -193,6 +198,36 @@ func TestFailuresOfTheServerAfterTheRows(t *testing.T) {
 			"SELECT CASE WHEN n < 20000 THEN 'x' ELSE current_setting('secret' || n) END FROM generate_series(1, 20000) n")).get(t)
 		if doc := envelopetest.Decode(t, body); status != 200 || doc.Success || doc.Summary != hidden || !doc.Data[0].Partial {
 			t.Errorf("a failure among the rows: status %d, ending %s", status, body[len(body)-200:])
+		}
+	}, "postgres")
+}
+
+func TestNativePgx(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		conn, err := pgx.Connect(t.Context(), s.NewDatabase(t).DSN)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer conn.Close(t.Context())
+		native := func(text string) writeFunc {
+			return func(ctx context.Context, w io.Writer) error { return postgres.Query(ctx, w, conn, text) }
+		}
+		for _, c := range []struct {
+			fn     writeFunc
+			status int
+			code   envelope.Code
+		}{
+			{native("SELECT 1"), 200, ""},
+			{native("SELECT 1 / 0"), 400, envelope.DataError},
+			{native("SELECT * FROM secret"), 500, envelope.TableNotFound},
+			{steps(native("SELECT 1"), returns(pgx.ErrNoRows)), 404, envelope.NotFound},
+			{steps(native(s.Numbers(4)), returns(errors.New("secret"))), 200, envelope.InternalError},
+		} {
+			status, body := serve(t, serverOptions{}, c.fn).get(t)
+			if envelopetest.Want(t, body, c.code); status != c.status || strings.Contains(body, "secret") {
+				t.Errorf("got %d %.200s, want %d", status, body, c.status)
+			}
 		}
 	}, "postgres")
 }

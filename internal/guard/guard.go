@@ -63,7 +63,7 @@ func Parse(d sqltext.Dialect, sql string) (Statement, error) {
 		if s != nil {
 			return nil, fail(envelope.InvalidArgument, `"sql" holds a second statement (position %d). Send one in each call.`, position(sql, tokens[0]))
 		}
-		s = slices.Clone(tokens)
+		s = tokens // which only a second statement would overwrite
 	}
 	if s == nil {
 		return nil, fail(envelope.InvalidArgument, `"sql" holds no statement`)

@@ -1,6 +1,9 @@
 package sqltext
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // Bodies says where the body of a routine or trigger ends, given that its
 // statements end in semicolons too.
@@ -25,6 +28,9 @@ func (d Dialect) Statements(sql string) iter.Seq[[]Token] {
 		var b body
 		for t := range d.Tokens(sql) {
 			if !t.Is(";") || b.open || b.routine && b.parens > 0 {
+				if len(tokens) == cap(tokens) { // append's own small steps would leave five times as much garbage
+					tokens = slices.Grow(tokens, min(max(len(tokens), 8), len(sql)-t.Start))
+				}
 				tokens = append(tokens, t)
 				b.see(d, tokens)
 				continue
