@@ -63,6 +63,7 @@ var mysqlExposures = []exposureCase{
 var hiddenSchema = []string{"CREATE TABLE people (id int, name text, ssn text)", "CREATE TABLE api_keys (k text)", "CREATE TABLE plain (id int, ssn text)"}
 
 func TestGrantCheckAgreesWithTheServerAndItsFixWorks(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		admin := d.Open(t, d.Driver)
@@ -125,6 +126,7 @@ func tryAll(db *sql.DB, statements []string) error {
 }
 
 func TestSourceIsServedOnlyOnceItsGrantsHide(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		user, account := d.NewAccount(t)
