@@ -62,7 +62,7 @@ type rowPlan []columnPlan
 type columnPlan struct {
 	key    string
 	quoted string // key as a record spells it
-	field  []int // as for FieldByIndex, and nil if the column has no field
+	field  []int  // as for FieldByIndex, and nil if the column has no field
 	decode cellDecoder
 }
 
@@ -86,6 +86,9 @@ func planRows(t reflect.Type, columns []string) (rowPlan, error) {
 			}
 			if fields[j].ambiguous {
 				return nil, fmt.Errorf("envelope: column %q matches several fields of %v", key, t)
+			}
+			if !settable(t, fields[j].index) {
+				return nil, fmt.Errorf("envelope: column %q matches a field of %v that cannot be set, as an embedded type is not exported", key, t)
 			}
 			plan[i].field, plan[i].decode = fields[j].index, decoderFor(t.FieldByIndex(fields[j].index).Type)
 			fields, matched = slices.Delete(fields, j, j+1), true

@@ -191,3 +191,26 @@ func TestRowsThatCannotBeDecoded(t *testing.T) {
 		}
 	}
 }
+
+func TestFieldThatCannotBeSetIsNotLeftZeroInSilence(t *testing.T) {
+	type base struct{ ID int }
+	type behindPointer struct {
+		*base
+		Name string
+	}
+	type named struct {
+		base `json:"id"`
+		Name string
+	}
+	document := documentOf(`["id","name"]`, `[[1,"a"]]`)
+	_, pointerErr := decodeBoth[behindPointer](t, document)
+	_, namedErr := decodeBoth[named](t, document)
+	for _, err := range []error{pointerErr, namedErr} {
+		if !strings.Contains(fmt.Sprint(err), `column "id" matches a field`) {
+			t.Errorf("got %v", err)
+		}
+	}
+	if rows, err := decodeBoth[behindPointer](t, documentOf(`["name"]`, `[["a"]]`)); err != nil || rows[0].Name != "a" {
+		t.Errorf("without that column: got %v, %v", rows, err)
+	}
+}

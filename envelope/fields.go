@@ -48,16 +48,28 @@ func appendFields(fields []field, t reflect.Type, index []int, outer []reflect.T
 		name, _, _ := strings.Cut(tag, ",")
 		path := slices.Concat(index, f.Index)
 		inner := f.Type
-		if inner.Kind() == reflect.Pointer && f.IsExported() { // an unexported pointer cannot be set
+		if inner.Kind() == reflect.Pointer {
 			inner = inner.Elem()
 		}
 		switch {
 		case tag == "-":
 		case f.Anonymous && name == "" && inner.Kind() == reflect.Struct:
 			fields = appendFields(fields, inner, path, append(outer, t))
-		case f.IsExported():
+		case f.IsExported(), f.Anonymous && inner.Kind() == reflect.Struct:
 			fields = append(fields, field{name: cmp.Or(name, f.Name), index: path, tagged: name != ""})
 		}
 	}
 	return fields
+}
+
+// settable reports whether reflection may set the field of t at index. It can pass
+// through an unexported embedded struct, but can set neither that nor a pointer to it.
+func settable(t reflect.Type, index []int) bool {
+	for depth := range index {
+		f := t.FieldByIndex(index[:depth+1])
+		if !f.IsExported() && (f.Type.Kind() == reflect.Pointer || depth == len(index)-1) {
+			return false
+		}
+	}
+	return true
 }

@@ -7,20 +7,13 @@ import (
 	"net/http"
 
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/capture"
 	"github.com/rowjson/rowjson/internal/dberror"
 )
 
 // failureOf finds the code and the summary for the error of a function that ran under ctx.
 func failureOf(ctx context.Context, err error) *envelope.Error {
-	failure, known := dberror.Recognize(ctx, err)
-	if _, stated := errors.AsType[*envelope.Error](err); known && !stated {
-		// A request body that ends early, for one, looks like a lost database connection.
-		diagnosis, _ := dberror.Diagnose(err)
-		known = !diagnosis.Guessed
-	}
-	if !known {
-		failure = &envelope.Error{Code: envelope.InternalError}
-	}
+	failure := capture.Explain(ctx, err, nil)
 	unexplained := failure.Code == envelope.SQLError || failure.Code == envelope.InternalError
 	if unexplained && errors.Is(err, sql.ErrNoRows) {
 		return &envelope.Error{Code: envelope.NotFound, Summary: "no row was found"}
@@ -42,6 +35,9 @@ func public(failure *envelope.Error) *envelope.Error {
 		summary = "the database is not available"
 	case envelope.ResultTooLarge:
 		summary = "the result is too large"
+	}
+	if errors.Is(failure, dberror.ErrMayHaveWritten) { // a client that retries has to know
+		summary += ", and " + dberror.ErrMayHaveWritten.Error()
 	}
 	return &envelope.Error{Code: failure.Code, Summary: summary}
 }

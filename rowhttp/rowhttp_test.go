@@ -232,6 +232,42 @@ func TestNativePgx(t *testing.T) {
 	}, "postgres")
 }
 
+func TestClientLearnsThatAFailedWriteHasTakenEffect(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d := s.NewDatabase(t)
+		d.Exec(t, cases.Table...)
+		db := d.Open(t, s.Driver+"+json")
+		limited, err := rowjson.New(rowjson.Options{MaxRows: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for statement, want := range map[string]string{
+			"SELECT id FROM t":                     "the result is too large",
+			"UPDATE t SET name = 'z' RETURNING id": "the result is too large, and whatever the statement wrote may have taken effect",
+		} {
+			_, body := serve(t, serverOptions{}, func(ctx context.Context, w io.Writer) error { return limited.Query(ctx, w, db, statement) }).get(t)
+			if got := envelopetest.Want(t, body, envelope.ResultTooLarge).Summary; got != want {
+				t.Errorf("%s: the summary is %q, want %q", statement, got, want)
+			}
+		}
+	}, "sqlite")
+}
+
+func TestDatabaseThatIsDownWhenATransactionBeginsIsUnavailable(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d, link := s.NewDatabase(t).ThroughProxy(t)
+		db := d.Open(t, s.Driver+"+json")
+		link.Close()
+		status, body := serve(t, serverOptions{}, func(ctx context.Context, _ io.Writer) error {
+			_, err := db.BeginTx(ctx, nil)
+			return fmt.Errorf("beginning: %w", err)
+		}).get(t)
+		if envelopetest.Want(t, body, envelope.ConnectionFailed); status != http.StatusServiceUnavailable {
+			t.Errorf("status %d", status)
+		}
+	}, "postgres", "mariadb")
+}
+
 func emptyCapture(ctx context.Context, w io.Writer) error {
 	return rowjson.Capture(ctx, w, func(context.Context) error { return nil })
 }

@@ -126,7 +126,7 @@ func (r *Recorder) seal(ctx context.Context, verdict error) *envelope.Error {
 	if verdict == nil {
 		return r.failure
 	}
-	return r.options.Overrule(verdict, explain(ctx, verdict, r.noted))
+	return r.options.Overrule(verdict, Explain(ctx, verdict, r.noted))
 }
 
 // advance writes out the entries whose turn has come.

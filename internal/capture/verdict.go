@@ -34,10 +34,10 @@ func notedConnects() []error {
 	return specific
 }
 
-// explain finds the code for the captured function's error. That error is the
+// Explain finds the code for the error of an application's function. That error is the
 // application's own, unless its type shows that it is a database's, or it wraps or
-// quotes one of noted, the errors that the driver has returned.
-func explain(ctx context.Context, verdict error, noted []error) *envelope.Error {
+// quotes a failure to connect or one of noted, the errors that the driver has returned.
+func Explain(ctx context.Context, verdict error, noted []error) *envelope.Error {
 	own, _ := errors.AsType[*envelope.Error](verdict)
 	if d, ok := dberror.Diagnose(verdict); ok && !d.Guessed || own != nil && own.Code != "" {
 		return dberror.Failure(ctx, verdict)
