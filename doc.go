@@ -27,5 +27,5 @@
 //
 // Whatever fails, the output is one valid document. An [*envelope.Error] means
 // that the document is complete and reports that failure; it wraps the driver's
-// error. Any other error is the writer's.
+// error. Any other error is the writer's, or wraps it to tell of a write.
 package rowjson

@@ -34,8 +34,8 @@ func Exec(ctx context.Context, w io.Writer, e Execer, query string, args ...any)
 }
 
 // Query is [Query] with s's options. Past a limit, an INSERT, UPDATE or DELETE is
-// left to finish, and a SELECT is canceled, which undoes whatever its functions
-// have written. A transaction that q is in survives either, except on Trino.
+// left to finish. A SELECT that is still running is canceled, which undoes whatever
+// its functions have written. A transaction that q is in survives either, except on Trino.
 func (s *Streamer) Query(ctx context.Context, w io.Writer, q Querier, query string, args ...any) error {
 	call := s.inner().BeginQuery(ctx, w)
 	return call.Finish(call.Query(q, query, args))

@@ -35,7 +35,12 @@ func (w *Watch) Confirmed() bool {
 	return !o.hungUp && !connectionLost(o.answer)
 }
 
-func (w *Watch) stopped() bool { return w.abandoned || w.outcome.canceled || w.outcome.hungUp }
+// stopped reports whether anything has tried to end the statement early. database/sql
+// can do so by itself, by closing the rows.
+func (w *Watch) stopped() bool {
+	o := w.outcome
+	return w.abandoned || o.canceled || o.hungUp || errors.Is(o.answer, ErrUnread)
+}
 
 // failedByItself reports whether a write that was left to finish has failed.
 func (w *Watch) failedByItself() bool { return w.mustEnd && w.outcome.answer != nil }

@@ -107,7 +107,8 @@ func (c *Call) Finish(err error) error {
 		failure = c.doc.Check(c.doc.Summary())
 	}
 	watch := c.copier.Watch
-	if failure != nil && (err != nil || failure.Code != envelope.NotFound || !c.doc.FoundNothing() || !watch.ReturnsAllItWrites()) {
+	matchedNothing := err == nil && failure != nil && failure.Code == envelope.NotFound && c.doc.FoundNothing() && watch.ReturnsAllItWrites()
+	if failure != nil && !matchedNothing {
 		watch.AddCaveat(failure)
 	}
 	err = c.doc.Finish(failure)
