@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"math"
 	"net/netip"
 	"strconv"
@@ -11,7 +10,7 @@ import (
 )
 
 // These write the server's own text for a value in the binary format, because the
-// server takes several times as long to write it. None of it needs escaping.
+// server takes longer to write it than we do. None of it needs escaping.
 
 func binaryUUID(dst, src []byte) []byte {
 	if len(src) != 16 {
@@ -19,12 +18,73 @@ func binaryUUID(dst, src []byte) []byte {
 	}
 	dst = append(dst, `"00000000-0000-0000-0000-000000000000"`...)
 	text := (*[37]byte)(dst[len(dst)-37:])
-	hex.Encode(text[0:8], src[0:4])
-	hex.Encode(text[9:13], src[4:6])
-	hex.Encode(text[14:18], src[6:8])
-	hex.Encode(text[19:23], src[8:10])
-	hex.Encode(text[24:36], src[10:16])
+	second, third := hexDigits(src[4:]), hexDigits(src[8:])
+	binary.BigEndian.PutUint64(text[0:], hexDigits(src))
+	binary.BigEndian.PutUint32(text[9:], uint32(second>>32))
+	binary.BigEndian.PutUint32(text[14:], uint32(second))
+	binary.BigEndian.PutUint32(text[19:], uint32(third>>32))
+	binary.BigEndian.PutUint32(text[24:], uint32(third))
+	binary.BigEndian.PutUint64(text[28:], hexDigits(src[12:]))
 	return dst
+}
+
+// hexDigits returns the eight digits of src's first four bytes, all at once.
+func hexDigits(src []byte) uint64 {
+	const everyByte = 0x01010101_01010101
+	w := uint64(binary.BigEndian.Uint32(src))
+	w = (w | w<<16) & 0x0000ffff_0000ffff
+	w = (w | w<<8) & 0x00ff00ff_00ff00ff
+	w = (w | w<<4) & (0x0f * everyByte)
+	isLetter := (w + 6*everyByte) >> 4 & everyByte
+	return w + '0'*everyByte + isLetter*('a'-'0'-10)
+}
+
+// binaryNumeric reads the number of groups of four digits, the first one's power of
+// 10,000, a sign, and how many decimals to show. Groups of zeros at either end are left out.
+func binaryNumeric(dst, src []byte) []byte {
+	const header = 8
+	if len(src) < header || len(src) != header+2*int(binary.BigEndian.Uint16(src)) {
+		return scalar.AppendHex(dst, src)
+	}
+	weight, scale, groups := int(int16(binary.BigEndian.Uint16(src[2:]))), int(binary.BigEndian.Uint16(src[6:])), src[header:]
+	start := len(dst)
+	switch sign := binary.BigEndian.Uint16(src[4:]); sign {
+	case 0x0000:
+		dst = append(dst, '"')
+	case 0x4000:
+		dst = append(dst, '"', '-')
+	case 0xc000:
+		return append(dst, `"NaN"`...)
+	case 0xd000:
+		return append(dst, `"Infinity"`...)
+	case 0xf000:
+		return append(dst, `"-Infinity"`...)
+	default:
+		return scalar.AppendHex(dst, src)
+	}
+	for i := min(0, weight+1); i <= weight+(scale+3)/4; i++ {
+		var group uint16
+		if i >= 0 && 2*i < len(groups) {
+			group = binary.BigEndian.Uint16(groups[2*i:])
+		}
+		switch {
+		case group > 9999:
+			return scalar.AppendHex(dst[:start], src)
+		case i == 0 && weight >= 0:
+			dst = scalar.AppendInt(dst, int64(group))
+			continue
+		case i == weight+1 && weight < 0:
+			dst = append(dst, '0', '.')
+		case i == weight+1:
+			dst = append(dst, '.')
+		}
+		high, low := uint32(group/100), uint32(group%100)
+		dst = binary.BigEndian.AppendUint32(dst, (high/10<<24|high%10<<16|low/10<<8|low%10)+0x30303030)
+	}
+	if weight < 0 && scale == 0 {
+		dst = append(dst, '0')
+	}
+	return append(dst[:len(dst)-(-scale&3)], '"')
 }
 
 // binaryAddress reads a family, a prefix length, whether it is a cidr, and then the

@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/rowjson/rowjson/encode"
-	"github.com/rowjson/rowjson/envelope"
 )
 
 // customCell serves a column that has a program's own encoder, which is promised the
@@ -53,7 +52,7 @@ func decoderOf(m *pgtype.Map, f pgconn.FieldDescription) decoder {
 		return scanning(m, f, func(v []byte) (driver.Value, error) { return v, nil })
 	}
 	// The driver would have asked for the server's text, which our own codec writes too.
-	if c := codecOf(f.DataTypeOID); f.Format == pgx.BinaryFormatCode && c.binary != nil && c.word == envelope.TypeText {
+	if c := codecOf(f.DataTypeOID); f.Format == pgx.BinaryFormatCode && c.binary != nil && c.plain {
 		var quoted []byte
 		return func(src []byte) (driver.Value, error) {
 			quoted = c.binary(quoted[:0], src)

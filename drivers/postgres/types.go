@@ -30,7 +30,7 @@ type codec struct {
 
 var (
 	textCodec      = codec{word: envelope.TypeText, text: scalar.AppendText[[]byte], plain: true}
-	numericCodec   = codec{word: envelope.TypeDecimal, text: scalar.AppendText[[]byte], plain: true}
+	numericCodec   = codec{word: envelope.TypeDecimal, text: scalar.AppendText[[]byte], binary: binaryNumeric, plain: true}
 	jsonCodec      = codec{word: envelope.TypeJSON, text: scalar.AppendJSON[[]byte]}
 	digitsCodec    = codec{word: envelope.TypeInteger, text: scalar.AppendDigits[[]byte]}
 	boolCodec      = codec{word: envelope.TypeBoolean, text: textBool, binary: binaryBool}
