@@ -152,7 +152,9 @@ func TestNativeStopsItsStatementAndKeepsItsConnection(t *testing.T) {
 				go func() { done <- run(ctx, &out, q, "INSERT INTO t SELECT 1 FROM pg_sleep(600) AS "+d.Database) }()
 				dbtest.Eventually(t, "the statement runs", func() bool { return len(monitor.Running(t, "AS "+d.Database)) > 0 })
 				cancel()
-				<-done
+				if err := <-done; !errors.Is(err, context.Canceled) {
+					t.Errorf("%T: got %v", q, err)
+				}
 				if e := envelopetest.Want(t, out.String(), envelope.Canceled); strings.Contains(e.Summary, cursor.Unconfirmed) || len(monitor.Running(t, "AS "+d.Database)) > 0 {
 					t.Errorf("%T: it runs on: %s", q, e.Summary)
 				}
