@@ -34,9 +34,9 @@ type tableUse struct {
 // scopeOf describes the tables of s. It leaves out those that it cannot read.
 func (b *browser) scopeOf(ctx context.Context, s guard.Statement) (sc scope) {
 	sc.aliases = aliases(s)
-	refs := references(s)
+	refs := s.References()
 	refs = refs[:min(len(refs), maxTables)]
-	names := mapped(refs, reference.name)
+	names := mapped(refs, nameOf)
 	databases, _ := b.databasesIn(ctx, names)
 	placed := make([]bool, len(refs))
 	for _, database := range append(databases, "") {
@@ -48,11 +48,11 @@ func (b *browser) scopeOf(ctx context.Context, s guard.Statement) (sc scope) {
 		var uses []tableUse
 		var tables []*catalog.Table
 		for i, r := range refs {
-			if placed[i] || database != "" && len(r.parts) != 3 {
+			if placed[i] || database != "" && len(r.Parts) != 3 {
 				continue
 			}
 			for _, t := range in.fitting(index, names[i]) {
-				uses, placed[i] = append(uses, tableUse{t, r.label}), true
+				uses, placed[i] = append(uses, tableUse{t, r.Label}), true
 				if !slices.Contains(tables, t) {
 					tables = append(tables, t)
 				}

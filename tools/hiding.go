@@ -38,7 +38,7 @@ func (b *browser) hideColumns(t *catalog.Table) (hasHidden bool) {
 	// text is a column's bare name, or SQL.
 	mentions := func(text string) bool {
 		return hidden[strings.ToLower(text)] || slices.ContainsFunc(b.tokens(text), func(token sqltext.Token) bool {
-			return isName(token) && hidden[strings.ToLower(token.Text)]
+			return token.IsName() && hidden[strings.ToLower(token.Text)]
 		})
 	}
 	for i, c := range t.Columns {
@@ -71,12 +71,12 @@ func (b *browser) namesHidden(schema, query string) bool {
 	tokens := b.tokens(query)
 	names := map[string]bool{}
 	for _, t := range tokens {
-		if isName(t) {
+		if t.IsName() {
 			names[t.Text] = true
 		}
 	}
-	for _, r := range references(tokens) {
-		parts := append([]string{schema}, r.parts...)
+	for _, r := range tokens.References() {
+		parts := append([]string{schema}, r.Parts...)
 		for name := range names {
 			if b.hidden.Column(parts[len(parts)-2], parts[len(parts)-1], name) {
 				return true

@@ -52,6 +52,9 @@ type Token struct {
 	Start, End int
 }
 
+// IsName reports whether t is a bare word or a quoted name.
+func (t Token) IsName() bool { return t.Kind == Word || t.Kind == Name }
+
 // Is reports whether t is one of these keywords or symbols, in any letter case.
 func (t Token) Is(texts ...string) bool {
 	if t.Kind == Word || t.Kind == Symbol {
