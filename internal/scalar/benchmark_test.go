@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/goccy/go-json/jsontext"
 
@@ -56,6 +57,24 @@ func BenchmarkText(b *testing.B) {
 	}{{"a", 1, 8}, {"a", 8, 32}, {"é", 4, 16}} {
 		draw := func(r *rand.Rand) []byte { return []byte(strings.Repeat(c.letter, c.from+r.IntN(c.to-c.from))) }
 		race(b, fmt.Sprintf("%d to %d of %s", c.from, c.to, c.letter), draw, scalar.AppendText, library)
+	}
+}
+
+func BenchmarkJSON(b *testing.B) {
+	library := func(dst, s []byte) []byte {
+		dst, _ = jsontext.AppendFormat(dst, s, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
+		_ = utf8.Valid(dst)
+		return dst
+	}
+	for name, space := range map[string]string{"compact": "", "spaced": " "} {
+		member := strings.NewReplacer(",", ","+space, ":", ":"+space).Replace(`{"sku":"A-%d","description":%q,"quantity":%d,"price":%d.50,"gift":%t},`)
+		race(b, "1 KB, "+name, func(r *rand.Rand) []byte {
+			text := []byte("[")
+			for len(text) < 970 {
+				text = fmt.Appendf(text, member, r.IntN(1e5), strings.Repeat("a", 5+r.IntN(40)), r.IntN(20), r.IntN(5000), r.IntN(2) == 0)
+			}
+			return append(text, "null]"...)
+		}, scalar.AppendJSON, library)
 	}
 }
 

@@ -28,6 +28,14 @@ func plainText(s string) string {
 	return string(quoted)
 }
 
+func plainJSON(s string) string {
+	var compact bytes.Buffer
+	if json.Compact(&compact, []byte(s)) != nil || !utf8.ValidString(s) {
+		return plainText(s)
+	}
+	return compact.String()
+}
+
 func plainInt(n int64) string {
 	if n <= -1<<53 || n >= 1<<53 {
 		return fmt.Sprintf(`"%d"`, n)
@@ -124,19 +132,64 @@ func FuzzJSON(f *testing.F) {
 	} {
 		f.Add(s)
 	}
-	for _, depth := range []int{63, 64, 65, 10000, 10001} {
+	for _, depth := range []int{31, 32, 33, 10000, 10001} {
 		f.Add(strings.Repeat("[ ", depth) + strings.Repeat("]", depth))
 		f.Add(`{"a":` + strings.Repeat("[", depth) + strings.Repeat("]", depth+1))
 	}
+	f.Add(everyToken)
 	f.Fuzz(func(t *testing.T, s string) {
-		want := plainText(s)
-		var compact bytes.Buffer
-		if json.Compact(&compact, []byte(s)) == nil && utf8.ValidString(s) {
-			want = compact.String()
-		}
-		agree(t, want, func(dst []byte) []byte { return scalar.AppendJSON(dst, s) })
-		agree(t, want, func(dst []byte) []byte { return scalar.AppendJSON(dst, []byte(s)) })
+		agree(t, plainJSON(s), func(dst []byte) []byte { return scalar.AppendJSON(dst, s) })
+		agree(t, plainJSON(s), func(dst []byte) []byte { return scalar.AppendJSON(dst, []byte(s)) })
 	})
+}
+
+const everyToken = " {\"a\": [0, -12.5e+3,1E9 ,true,\tfalse , null, { }, [\r\n]], \"\" :\"\\\"\\u00eF雪\",\"b\":{\"c\":123456789.0}} "
+
+// The buffer is full of what would pass for more of the text.
+func checkJSON(t *testing.T, s string) {
+	t.Helper()
+	want := plainJSON(s)
+	for _, stale := range []string{"1", `"`} {
+		buf := bytes.Repeat([]byte(stale), len(s)+100)
+		if got := string(scalar.AppendJSON(buf[:0], s)); got != want {
+			t.Fatalf("%q:\n got %s\nwant %s", s, got, want)
+		}
+	}
+}
+
+func TestEveryChangeOfOneByteInJSON(t *testing.T) {
+	t.Parallel()
+	for place := range len(everyToken) {
+		before, after := everyToken[:place], everyToken[place+1:]
+		checkJSON(t, before)
+		checkJSON(t, before+after)
+		for c := range 256 {
+			checkJSON(t, before+string([]byte{byte(c)})+after)
+		}
+	}
+}
+
+func TestEveryShortSequenceOfJSONTokens(t *testing.T) {
+	t.Parallel()
+	var extend func(s string, tokens []string, more int)
+	extend = func(s string, tokens []string, more int) {
+		checkJSON(t, s)
+		for i := 0; more > 0 && i < len(tokens); i++ {
+			extend(s+tokens[i], tokens, more-1)
+		}
+	}
+	extend("", []string{"{", "}", "[", "]", ",", `"a":`, "1", " "}, 4)
+	extend(`{"a":[1`, []string{"{", "}", "[", "]", ",", `"a":`, "1", " "}, 4)
+	extend("", strings.Split("-01.e+", ""), 5)
+}
+
+func TestWhiteSpaceIsDroppedAfterRunsOfEveryLength(t *testing.T) {
+	for n := range 70 {
+		text := `"` + strings.Repeat("a b", 30)[:n] + `"`
+		for _, space := range []string{" ", "  ", "\n", strings.Repeat(" ", 40)} {
+			checkJSON(t, strings.NewReplacer("T", text, "_", space).Replace("[T,_{T:_T,_T_:_[_1_]_},_T]_"))
+		}
+	}
 }
 
 func FuzzTime(f *testing.F) {

@@ -3,7 +3,6 @@ package scalar
 import (
 	"encoding/binary"
 	"encoding/hex"
-	"unicode/utf8"
 
 	"github.com/goccy/go-json/jsontext"
 )
@@ -51,26 +50,4 @@ func AppendHex(dst, b []byte) []byte {
 	dst = append(dst, `{"hex":"`...)
 	dst = hex.AppendEncode(dst, b)
 	return append(dst, `"}`...)
-}
-
-// verbatim makes formatting drop white space and change nothing else.
-// PostgreSQL's json type allows repeated keys and unpaired surrogate escapes.
-var verbatim = []jsontext.Options{
-	jsontext.AllowDuplicateNames(true),
-	jsontext.AllowInvalidUTF8(true),
-	jsontext.PreserveRawStrings(true),
-}
-
-// AppendJSON appends the JSON text s without its white space, or as
-// [AppendText] does if it is not JSON.
-func AppendJSON[T []byte | string](dst []byte, s T) []byte {
-	out, err := jsontext.AppendFormat(dst, s, verbatim...)
-	if len(s) > 1<<20 {
-		// jsontext pools a buffer of any size, until a small value is formatted in it.
-		_, _ = jsontext.AppendFormat(nil, "0")
-	}
-	if err != nil || !utf8.Valid(out[len(dst):]) {
-		return AppendText(out[:len(dst)], s)
-	}
-	return out
 }

@@ -2,22 +2,37 @@ package scalar
 
 import (
 	"encoding/binary"
+	"math/bits"
+	"slices"
 	"time"
 )
 
 // AppendDate appends t's date as "2006-01-02", with ISO years: 44 BC is -0043.
 func AppendDate(dst []byte, t time.Time) []byte {
-	return append(appendDay(dst, t), '"')
+	seconds := onOwnClock(t)
+	if seconds >= fourDigitYears {
+		return t.AppendFormat(dst, `"2006-01-02"`)
+	}
+	first, second := dateWords(seconds / secondsPerDay)
+	return append(binary.LittleEndian.AppendUint64(dst, first), byte(second), byte(second>>8), byte(second>>16), '"')
 }
 
 // AppendTimestamp appends what t's own clock shows, with no zone.
 func AppendTimestamp(dst []byte, t time.Time) []byte {
-	return append(appendDayAndClock(dst, t), '"')
+	seconds := onOwnClock(t)
+	if seconds >= fourDigitYears {
+		return t.AppendFormat(dst, `"2006-01-02T15:04:05.999999999"`)
+	}
+	return append(appendDayAndClock(dst, seconds, uint64(t.Nanosecond())), '"')
 }
 
 // AppendInstant appends t in UTC, with a Z.
 func AppendInstant(dst []byte, t time.Time) []byte {
-	return append(appendDayAndClock(dst, t.UTC()), 'Z', '"')
+	seconds := uint64(t.Unix() - yearZero)
+	if seconds >= fourDigitYears {
+		return t.UTC().AppendFormat(dst, `"2006-01-02T15:04:05.999999999Z"`)
+	}
+	return append(appendDayAndClock(dst, seconds, uint64(t.Nanosecond())), 'Z', '"')
 }
 
 // AppendTimestampText appends "2006-01-02 15:04:05.000" as [AppendTimestamp]
@@ -51,27 +66,58 @@ func misfit(w, shape uint64) uint64 {
 	return w&separators | (w|(w+(0x80-10)*everyByte))&highBits
 }
 
-// appendDay and appendDayAndClock open a string. They stand in for
-// Time.AppendFormat, which reads its layout anew for every value: see BenchmarkTimestamp.
-func appendDay(dst []byte, t time.Time) []byte {
-	year, month, day := t.Date()
-	if year < 0 || year > 9999 {
-		return t.AppendFormat(append(dst, '"'), time.DateOnly)
-	}
-	y := uint64(year)
-	w := splitPairs(y/100|y%100<<16|uint64(month)<<32|uint64(day)<<48) | zeroChars // 20060102
-	dst = binary.LittleEndian.AppendUint64(dst, '"'|w&0xffffffff<<8|'-'<<40|w>>32<<48)
-	return append(dst, '-', byte(w>>48), byte(w>>56))
+// What follows stands in for Time.AppendFormat, which reads its layout anew for
+// every value: see BenchmarkTimestamp. It counts from the start of the year 0.
+const (
+	secondsPerDay   = 86400
+	daysPer400Years = 146_097
+	yearZero        = -719_528 * secondsPerDay             // in Unix time
+	fourDigitYears  = 25 * daysPer400Years * secondsPerDay // an earlier time wraps around to beyond this
+)
+
+func onOwnClock(t time.Time) uint64 {
+	_, offset := t.Zone()
+	return uint64(t.Unix() + int64(offset) - yearZero)
 }
 
-func appendDayAndClock(dst []byte, t time.Time) []byte {
-	hour, minute, second := t.Clock()
-	w := splitPairs(uint64(hour)|uint64(minute)<<16|uint64(second)<<32) | zeroChars // 15040500
-	w = w&0xffff | ':'<<16 | w>>16&0xffff<<24 | ':'<<40 | w>>32<<48
-	dst = binary.LittleEndian.AppendUint64(append(appendDay(dst, t), 'T'), w)
-	nanos := uint64(t.Nanosecond())
-	if last := byte(nanos % 10); last != 0 {
-		return append(appendFirst(append(dst, '.'), eightDigits(nanos/10)|zeroChars, 8), '0'+last)
+// dateWords returns `"2006-01` and `-02`.
+func dateWords(days uint64) (first, second uint64) {
+	// These years begin in March, 400 years early, so that a leap day is the last of
+	// its year. Counting quarter days makes all centuries and years equally long.
+	const januaryAndFebruary, marchToDecember = 60, 306
+	quarters := 4*(uint32(days)+daysPer400Years-januaryAndFebruary) + 3
+	century, ofCentury := quarters/daysPer400Years, quarters%daysPer400Years|3
+	year, ofYear := ofCentury/1461, ofCentury%1461/4
+	// A month is 65536/2141 days on average, so the high half counts months.
+	scaled := 2141*ofYear + 197_913
+	month, day := scaled>>16, scaled&0xffff/2141+1
+	nextYear := (marchToDecember - 1 - ofYear) >> 31
+	y := 100*century + year + nextYear - 400
+	w := splitPairs(uint64(y/100)|uint64(y%100)<<16|uint64(month-12*nextYear)<<32|uint64(day)<<48) | zeroChars // 20060102
+	return '"' | w&0xffffffff<<8 | '-'<<40 | w>>32<<48, '-' | w>>48<<8
+}
+
+// appendDayAndClock opens a string.
+func appendDayAndClock(dst []byte, seconds, nanos uint64) []byte {
+	first, second := dateWords(seconds / secondsPerDay)
+	clock := uint32(seconds % secondsPerDay)
+	w := splitPairs(uint64(clock/3600)|uint64(clock/60%60)<<16|uint64(clock%60)<<32) | zeroChars // 15040500
+	start := len(dst)
+	dst = slices.Grow(dst, 32)
+	out := (*[32]byte)(dst[start : start+32])
+	binary.LittleEndian.PutUint64(out[:], first)
+	binary.LittleEndian.PutUint32(out[8:], uint32(second)|'T'<<24)
+	binary.LittleEndian.PutUint64(out[12:], w&0xffff|':'<<16|w>>16&0xffff<<24|':'<<40|w>>32<<48)
+	const whole = len(`"2006-01-02T15:04:05`)
+	if nanos == 0 {
+		return dst[:start+whole]
 	}
-	return appendFraction(dst, nanos/10)
+	digits := eightDigits(nanos / 10)
+	out[whole] = '.'
+	binary.LittleEndian.PutUint64(out[whole+1:], digits|zeroChars)
+	if last := byte(nanos % 10); last != 0 {
+		out[whole+9] = '0' + last
+		return dst[:start+whole+10]
+	}
+	return dst[:start+whole+9-bits.LeadingZeros64(digits)/8]
 }
