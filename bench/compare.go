@@ -22,8 +22,10 @@ func compareOn(s shape) measurer {
 			return outcome{}, err
 		}
 		contenders, peaks := only(d.contendersOn(s, s.query()), o.Contenders), map[string]float64{}
+		// DuckDB lets no second process open its file.
+		withPeaks := s.name == large.name && o.Profiles == "" && d.engine != duckdbEngine
 		for _, c := range contenders {
-			if s.name == large.name && inHeadline(c.name) && o.Profiles == "" {
+			if withPeaks && inHeadline(c.name) {
 				peak, err := o.peakOf(ctx, c.name, s.query())
 				if err != nil {
 					return outcome{}, err

@@ -11,6 +11,7 @@ import (
 	goccy "github.com/goccy/go-json"
 
 	"github.com/rowjson/rowjson"
+	"github.com/rowjson/rowjson/drivers/postgres"
 	"github.com/rowjson/rowjson/envelope"
 )
 
@@ -92,6 +93,7 @@ func (d *database) contenders(columns []string, query string, typed *structs) (a
 
 	add(true, floor, "Floor: read the rows, do nothing", func(io.Writer) error { return d.skipRows(query) })
 	add(true, ours, "rowjson Query", func(w io.Writer) error { return rowjson.Query(background, w, d.wrapped, query) })
+	add(pgx, oursNative, "rowjson on native pgx", func(w io.Writer) error { return postgres.Query(background, w, d.native, query) })
 	add(true, records, "rowjson Query, records", func(w io.Writer) error { return withRecords.Query(background, w, d.wrapped, query) })
 	add(true, unwrapped, "rowjson Query, unwrapped", func(w io.Writer) error { return rowjson.Query(background, w, d.bare, query) })
 	add(true, capture, "rowjson Capture of a Scan loop", func(w io.Writer) error {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rowjson/rowjson"
+	"github.com/rowjson/rowjson/drivers/postgres"
 )
 
 // The contenders that scan one row, and make no JSON.
@@ -140,6 +141,7 @@ func (d *database) handlers() (all []handler, closePools func(), err error) {
 		return nil, closePools, err
 	}
 	closers = append(closers, pool.Close)
+	native, _ := postgres.New(asRecords)
 	collect := func(newEncoder func(io.Writer) encoder) func(context.Context, io.Writer) error {
 		return func(ctx context.Context, w io.Writer) error {
 			rows, _ := pool.Query(ctx, query, 1) // CollectRows has the error
@@ -151,6 +153,7 @@ func (d *database) handlers() (all []handler, closePools func(), err error) {
 		}
 	}
 	return append(all,
+		handler{oursNative, "rowjson on a pgxpool", func(ctx context.Context, w io.Writer) error { return native.Query(ctx, w, pool, query, 1) }},
 		handler{collectGoccy, "pgxpool CollectRows, goccy", collect(newGoccy)},
 		handler{collectStd, "pgxpool CollectRows, encoding/json", collect(newStd)},
 	), closePools, nil

@@ -124,7 +124,7 @@ func (o order) turn(r race, c contender, last figures, length float64) (figures,
 		return figures{}, err
 	}
 	var waited time.Duration
-	cpu, began := cpuTime(0), time.Now()
+	cpu, began := clientCPU(), time.Now()
 	for range calls {
 		*out = sink{began: time.Now()}
 		if err := c.run(out); err != nil {
@@ -132,7 +132,7 @@ func (o order) turn(r race, c contender, last figures, length float64) (figures,
 		}
 		waited += out.firstByte
 	}
-	wall, cpu := time.Since(began), cpuTime(0)-cpu
+	wall, cpu := time.Since(began), clientCPU()-cpu
 	after, err := o.read(r)
 	n := float64(calls) * batch
 	return figures{

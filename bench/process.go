@@ -11,8 +11,15 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// cpuTime is the user and system time of all the threads of a process: of this
-// one if pid is 0. It is 0 for a process that has ended.
+// clientCPU is this process's user and system time, on all of its threads. Its
+// clock in cpuTime would move only with the kernel's ticks during a profile.
+func clientCPU() time.Duration {
+	var usage unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage) // fails only on bad arguments
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// cpuTime is the user and system time of another process, or 0 if it has ended.
 func cpuTime(pid int) time.Duration {
 	const scheduled = 2 // with ^pid<<3, the clock that clock_getcpuclockid(3) returns
 	var t unix.Timespec
