@@ -98,10 +98,14 @@ func (d *directCalls) decode(params json.RawMessage) (call directCall, ordinary 
 	}
 	call.resultMeta = serverMeta()
 	client, named := meta[mcp.MetaKeyClientInfo]
-	return call, string(version) == sessionlessVersion && isObject(meta[mcp.MetaKeyClientCapabilities]) && (!named || isObject(client))
+	return call, string(version) == sessionlessVersion &&
+		holds[mcp.ClientCapabilities](meta[mcp.MetaKeyClientCapabilities]) && (!named || holds[mcp.Implementation](client))
 }
 
-func isObject(value json.RawMessage) bool { return bytes.HasPrefix(value, []byte("{")) }
+// holds reports whether value is an object that decodes as a T.
+func holds[T any](value json.RawMessage) bool {
+	return bytes.HasPrefix(value, []byte("{")) && json.Unmarshal(value, new(T)) == nil
+}
 
 func (d *directCalls) start(id jsonrpc.ID, call directCall) (started bool) {
 	d.mu.Lock()

@@ -52,9 +52,11 @@ func TestDirectCallIsAnsweredAsTheSDKWould(t *testing.T) {
 		echo + `,"requestState":7`:        false,
 		echo + `,"other":7`:               false,
 		sessionless + `,` + client + `7}`: false,
-		echo + `,"_meta":{` + version + `"2026-07-28"}`:                        false,
-		echo + `,"_meta":{` + version + `"2025-06-18"}`:                        false,
-		echo + `,"_meta":{` + version + `"2099-01-01",` + capabilities + `{}}`: false,
+		sessionless + `,` + client + `{"name":7}}`:                                      false,
+		echo + `,"_meta":{` + version + `"2026-07-28",` + capabilities + `{"roots":7}}`: false,
+		echo + `,"_meta":{` + version + `"2026-07-28"}`:                                 false,
+		echo + `,"_meta":{` + version + `"2025-06-18"}`:                                 false,
+		echo + `,"_meta":{` + version + `"2099-01-01",` + capabilities + `{}}`:          false,
 	} {
 		request := `{"jsonrpc":"2.0","id":"é","method":"tools/call","params":{` + params + `}}`
 		ours := dialLines(t, func(in io.Reader, out io.Writer) error { return serveLines(context.Background(), s, in, out) })
