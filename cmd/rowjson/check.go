@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"net/http"
 	"slices"
@@ -52,7 +53,7 @@ func runCheck(cmd *cobra.Command, _ []string) error {
 	defer stop()
 	var r report
 	for _, s := range box.sources {
-		r.section("source "+s.Name, checkSource(ctx, c, s))
+		r.section("source "+s.Name, checkSource(ctx, c, s, box.tools))
 	}
 	if c.OIDC != nil {
 		r.section("oidc", []engine.Finding{checkIssuer(ctx, c)})
@@ -60,22 +61,14 @@ func runCheck(cmd *cobra.Command, _ []string) error {
 	return r.finish()
 }
 
-// outcome is a problem if there is an error, and otherwise says that all is well.
-func outcome(ctx context.Context, subject, well string, err error) engine.Finding {
-	if err != nil {
-		return engine.Finding{Level: engine.Problem, Subject: subject, Text: dberror.Failure(ctx, err).Summary}
-	}
-	return engine.Finding{Subject: subject, Text: well}
-}
-
-func checkSource(ctx context.Context, c config.Config, s *source.Source) []engine.Finding {
+func checkSource(ctx context.Context, c config.Config, s *source.Source, offered []*tools.Tool) []engine.Finding {
 	// Each step gets the time that a call would.
 	within := func(subject string, step func(context.Context) ([]engine.Finding, error)) []engine.Finding {
 		ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 		defer cancel()
 		findings, err := step(ctx)
 		if err != nil {
-			findings = append(findings, outcome(ctx, subject, "", err))
+			findings = append(findings, engine.Finding{Level: engine.Problem, Subject: subject, Text: dberror.Failure(ctx, err).Summary})
 		}
 		return findings
 	}
@@ -91,8 +84,9 @@ func checkSource(ctx context.Context, c config.Config, s *source.Source) []engin
 	if !ok {
 		return append(findings, engine.Finding{Level: engine.Warning, Subject: "account", Text: "this engine cannot be checked any further"})
 	}
+	callers := c.CallersOf(s.Name)
 	findings = append(findings, within("account", func(ctx context.Context) ([]engine.Finding, error) {
-		return checker.Check(ctx, s.DB, engine.Use{Writes: s.AllowWrites, Roles: c.Roles(s.Name, "")})
+		return checker.Check(ctx, s.DB, engine.Use{Writes: s.AllowWrites, Roles: rolesOf(callers)})
 	})...)
 	patterns := c.Hiding[s.Name].Hidden
 	hidden := catalog.NewHidden(patterns.Tables, patterns.Columns)
@@ -101,10 +95,10 @@ func checkSource(ctx context.Context, c config.Config, s *source.Source) []engin
 			within("hidden", func(ctx context.Context) ([]engine.Finding, error) { return checkHidden(ctx, s, hidden) }),
 			within("hidden", func(ctx context.Context) ([]engine.Finding, error) { return checkPatterns(ctx, s, patterns) }))
 	}
-	for _, caller := range c.Callers {
-		if own := caller.Caller(caller.Name); own.Settings != nil && caller.MayUse(s.Name, "") {
-			findings = append(findings, within("settings of "+own.Name, func(ctx context.Context) ([]engine.Finding, error) {
-				return nil, checker.Prepare(ctx, s.DB, engine.Trial{SQL: "SELECT 1", Settings: own.Settings})
+	for _, caller := range callers {
+		if caller.Settings != nil {
+			findings = append(findings, within("settings of "+caller.Name, func(ctx context.Context) ([]engine.Finding, error) {
+				return nil, checker.Prepare(ctx, s.DB, engine.Trial{SQL: "SELECT 1", Settings: caller.Settings})
 			})...)
 		}
 	}
@@ -112,22 +106,69 @@ func checkSource(ctx context.Context, c config.Config, s *source.Source) []engin
 		if q.Datasource != "" && !strings.EqualFold(q.Datasource, s.Name) {
 			continue
 		}
-		roles := c.Roles(s.Name, q.Name)
-		if len(roles) == 0 {
-			roles = []string{""}
+		users := []tools.Caller{{}} // the account itself
+		if c.HasCallers() {
+			users = usersOf(q.Name, offered, callers)
 		}
-		for _, role := range roles {
+		if len(users) == 0 {
+			findings = append(findings, engine.Finding{Level: engine.Warning, Subject: "query " + q.Name, Text: "no caller is offered it"})
+		}
+		for _, role := range rolesOf(users) {
 			subject := "query " + q.Name
 			if role != "" {
 				subject += " as " + role
 			}
+			trial := engine.Trial{SQL: q.SQL, Parameters: len(q.Parameters), Role: role, Hidden: hidden}
 			findings = append(findings, within(subject, func(ctx context.Context) ([]engine.Finding, error) {
-				err := checker.Prepare(ctx, s.DB, engine.Trial{SQL: q.SQL, Parameters: len(q.Parameters), Role: role, Hidden: hidden})
-				return []engine.Finding{outcome(ctx, subject, "it prepares", err)}, nil
+				finding, err := checkQuery(ctx, checker, s.DB, trial, users)
+				finding.Subject = subject
+				return []engine.Finding{finding}, err
 			})...)
 		}
 	}
 	return findings
+}
+
+// rolesOf gives "" for a caller that has no role.
+func rolesOf(callers []tools.Caller) (roles []string) {
+	for _, caller := range callers {
+		roles = append(roles, caller.Role)
+	}
+	slices.Sort(roles)
+	return slices.Compact(roles)
+}
+
+// usersOf returns those of callers that are offered a tool.
+func usersOf(tool string, offered []*tools.Tool, callers []tools.Caller) []tools.Caller {
+	return slices.DeleteFunc(slices.Clone(callers), func(caller tools.Caller) bool {
+		own, _ := tools.For(offered, caller) // openToolbox has accepted each caller
+		return !slices.ContainsFunc(own, func(t *tools.Tool) bool { return t.Name() == tool })
+	})
+}
+
+// checkQuery prepares a query under the settings of each of users that has the trial's
+// role, since a search_path decides what its names mean. It stops at the first failure.
+func checkQuery(ctx context.Context, checker engine.Checker, db *sql.DB, trial engine.Trial, users []tools.Caller) (engine.Finding, error) {
+	for _, user := range users {
+		if user.Role != trial.Role {
+			continue
+		}
+		trial.Settings = user.Settings
+		refusal := checker.Prepare(ctx, db, trial)
+		if refusal == nil {
+			continue
+		}
+		problem := engine.Finding{Level: engine.Problem, Text: dberror.Failure(ctx, refusal).Summary}
+		if user.Settings != nil {
+			problem.Text += ", with the settings of " + user.Name
+		}
+		var err error
+		if adviser, ok := checker.(engine.GrantAdviser); ok {
+			problem.Fix, err = adviser.MissingGrants(ctx, db, trial, refusal)
+		}
+		return problem, err
+	}
+	return engine.Finding{Text: "it prepares"}, nil
 }
 
 func checkHidden(ctx context.Context, s *source.Source, hidden *catalog.Hidden) ([]engine.Finding, error) {

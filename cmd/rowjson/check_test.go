@@ -42,8 +42,13 @@ func TestCheckFindsEachProblemAndItsSQLFixesIt(t *testing.T) {
 		found := []string{`ok +TLS: `, `ok +version: .*\d`, `problem +writes: .*(notes.*people|people.*notes)`, `problem +hidden: .*people.*ssn`, `ok +query one: it prepares`}
 		if s.Engine == "postgres" {
 			other := d.NewRole(t)
-			d.Exec(t, "ALTER TABLE notes ENABLE ROW LEVEL SECURITY", "ALTER ROLE "+other+" BYPASSRLS", "GRANT pg_read_server_files TO "+user, "GRANT SELECT (id) ON people TO "+other)
+			d.Exec(t, "ALTER TABLE notes ENABLE ROW LEVEL SECURITY", "ALTER ROLE "+other+" BYPASSRLS", "ALTER ROLE "+role+" CREATEROLE", "GRANT pg_read_server_files TO "+user, "GRANT SELECT (id) ON people TO "+other)
 			config += "callers: [{name: ada, token: a, role: " + other + "}, {name: bob, token: b}]"
+			var unbounded bool
+			check(t, d.Open(t, s.Driver).QueryRow("SELECT current_setting('server_version_num')::int < 160000").Scan(&unbounded))
+			if unbounded {
+				found = append(found, `problem +account: .*CREATEROLE`)
+			}
 			found = append(found, `problem +role \w+: the account cannot take it`, `problem +query one as \w+: permission denied`, `warning +settings: `,
 				`problem +row-level security: role \w+ bypasses it by BYPASSRLS`, `problem +row-level security: the account bypasses it through the view public.ids`,
 				`problem +account: .*pg_read_server_files`)
@@ -73,7 +78,7 @@ func TestCheckPreparesNamedQueriesAndRunsNone(t *testing.T) {
 queries:
 - {name: add, sql: 'INSERT INTO t VALUES (%s)', writes: true, parameters: [{name: id, type: integer}]}
 - {name: typo, sql: SELECT di FROM t}
-- {name: count, sql: SELECT count(*) FROM t}`, d.URL, s.Placeholder(1)))
+- {name: count, sql: SELECT count(*) FROM t, parameters: []}`, d.URL, s.Placeholder(1)))
 		runCheckCommand(t, []string{"--config", config}, `ok +query add: it prepares`, `problem +query typo: .*di`)
 		add, count := command(t, "call", "--config", config, "add", `{"id":1}`), command(t, "call", "--config", config, "count")
 		check(t, add.Run())
@@ -130,4 +135,66 @@ callers:
 - {name: bob, token: b, settings: {tenant: eu}}`, account.URL))
 		runCheckCommand(t, []string{"--config", config}, `problem +settings of bob: .*"tenant"`, "\n1 problem, ")
 	}, "postgres")
+}
+
+func TestCheckTriesAQueryOnlyAsThoseWhoAreOfferedIt(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d := s.NewDatabase(t)
+		reader, writer := d.NewRole(t), d.NewRole(t)
+		user, account := d.NewAccount(t)
+		both := reader + ", " + writer
+		d.Exec(t, "CREATE SCHEMA eu", "CREATE TABLE eu.t (id int)", "GRANT USAGE ON SCHEMA eu TO "+both, "GRANT SELECT ON eu.t TO "+both,
+			"GRANT INSERT ON eu.t TO "+writer, "GRANT "+both+" TO "+user)
+		config := writeConfig(t, fmt.Sprintf(`sources: [{name: shop, url: %q, allowWrites: true}]
+queries:
+- {name: ids, sql: SELECT id FROM t}
+- {name: add, sql: INSERT INTO eu.t VALUES (1), writes: true}
+- {name: spare, sql: SELECT 1}
+tools: [ids, add]
+callers:
+- {name: ada, token: a, role: %[2]s, settings: {search_path: eu}}
+- {name: bob, token: b, role: %[3]s, settings: {search_path: eu}, allowWrites: true}
+- {name: eve, token: e, role: %[3]s, settings: {search_path: us}}`, account.URL, reader, writer))
+		runCheckCommand(t, []string{"--config", config}, `ok +query ids as `+reader, `ok +query add as `+writer, `warning +query spare: no caller`,
+			`problem +query ids as `+writer+`: .* does not exist.*settings of eve`, "\n1 problem, ")
+	}, "postgres")
+}
+
+func TestCheckPrintsTheGrantsThatAQueryLacks(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d := s.NewDatabase(t)
+		user, account := d.NewAccount(t)
+		d.Exec(t, "CREATE TABLE people (id int, name text, ssn text)", "CREATE TABLE api_keys (k text)", "CREATE TABLE log (id serial, what text)",
+			"CREATE TABLE old (id int)", "CREATE VIEW numbers AS SELECT ssn AS n FROM people", "GRANT SELECT (id) ON people TO "+user)
+		config := fmt.Sprintf(`sources: [{name: shop, url: %q, allowWrites: true, hideTables: [api_keys], hideColumns: [people.ssn]}]
+queries:
+- {name: ssn, sql: SELECT ssn FROM people}
+- {name: all, sql: SELECT * FROM people}
+- {name: keys, sql: SELECT count(*) FROM api_keys}
+- {name: view, sql: SELECT n FROM numbers}
+- {name: names, sql: SELECT p.name FROM people p}
+- {name: add, sql: INSERT INTO log (what) VALUES ('x'), writes: true}
+- {name: purge, sql: DELETE FROM old, writes: true}
+`, account.URL)
+		served := []string{"names", "add", "purge"}
+		if s.Engine == "postgres" {
+			d.Exec(t, `CREATE SCHEMA "Far"`, `CREATE TABLE "Far".a ("Id" int, b int)`, "CREATE TABLE c (n int)", "CREATE TABLE u (n int, m int)")
+			config += `- {name: join, sql: 'WITH w AS (SELECT count(*) FROM C) SELECT a.* FROM w, "Far".a JOIN people ON id = "Id"'}
+- {name: bump, sql: UPDATE u SET n = n + 1, writes: true}`
+			served = append(served, "join", "bump")
+		}
+		args := []string{"--config", writeConfig(t, config)}
+		_, fix := runCheckCommand(t, args)
+		d.Exec(t, fix...)
+		if report, fix := runCheckCommand(t, args, `ok +hidden: `, `problem +query ssn: `, `problem +query all: `, `problem +query keys: `, "\n4 problems, "); fix != nil {
+			t.Errorf("the report would grant what is hidden:\n%s", report)
+		}
+		for _, name := range served {
+			if p := command(t, "call", args[0], args[1], name); p.Run() != nil {
+				t.Errorf("after %q: %s", fix, &p.stdout)
+			}
+		}
+	}, "postgres", "mariadb", "mysql")
 }

@@ -73,7 +73,6 @@ func (postgresEngine) Prepare(ctx context.Context, db *sql.DB, q engine.Trial) e
 		}
 		// A plan can fail where a call would not: it has NULL for each parameter, and
 		// not every statement has one.
-		const insufficientPrivilege = "42501"
 		_, err = tx.ExecContext(ctx, "EXPLAIN (COSTS OFF) "+q.SQL, make([]any, q.Parameters)...)
 		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code != insufficientPrivilege {
 			return nil
@@ -97,7 +96,7 @@ func (postgresEngine) Check(ctx context.Context, db *sql.DB, use engine.Use) (fi
 	c := &checker{use: use}
 	err = inspectCatalog(ctx, db, func(tx *sql.Tx) error {
 		c.tx = tx
-		for _, step := range []func(context.Context) error{c.server, c.superuser, c.writes, c.roles, c.rowSecurity, c.setConfig} {
+		for _, step := range []func(context.Context) error{c.server, c.superuser, c.createRole, c.writes, c.roles, c.rowSecurity, c.setConfig} {
 			if err := step(ctx); err != nil {
 				return err
 			}
@@ -183,6 +182,19 @@ func (c *checker) superuser(ctx context.Context) error {
 		c.report(engine.OK, "account", c.account+" is not a superuser")
 	}
 	return nil
+}
+
+// createRole is for the versions in which CREATEROLE can grant any role but a superuser.
+func (c *checker) createRole(ctx context.Context) error {
+	if c.super || c.version >= 160000 {
+		return nil
+	}
+	found, fixes, err := c.pairs(ctx, `WITH `+ownRoles+`
+		SELECT DISTINCT quote_ident(rolname), format('ALTER ROLE %I NOCREATEROLE', rolname) FROM own JOIN pg_roles USING (oid) WHERE rolcreaterole AND NOT rolsuper ORDER BY 1`)
+	if found != nil {
+		c.report(engine.Problem, "account", c.account+" can grant itself other roles, by the CREATEROLE of "+engine.Some(found), fixes...)
+	}
+	return err
 }
 
 const writeGrants = `WITH ` + ownRoles + `,

@@ -71,6 +71,12 @@ func refuseCaller(s guard.Statement) string {
 	default:
 		return strings.ToUpper(verb.Text)
 	}
+	// These give the value that an earlier call on the connection drew, whoever made it.
+	for i, t := range s {
+		if name := foldedName(t); t.IsName() && (name == "lastval" || name == "currval") && (s.At(i+1).Is("(") || s.At(i-1).Is(".")) {
+			return name
+		}
+	}
 	if inner.IsQuery() && !changesAnything(s) {
 		return ""
 	}

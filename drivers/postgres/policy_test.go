@@ -69,6 +69,7 @@ func TestCallerCannotChangeItsRoleOrSettings(t *testing.T) {
 		"ALTER ROLE CURRENT_USER SET app.tenant = 'us'", "ALTER DATABASE d SET role = a", "ALTER FUNCTION f() SECURITY DEFINER", "ALTER ROUTINE f SET role = a",
 		"CREATE RULE r AS ON INSERT TO t DO NOTHING", "CREATE CAST (int AS text) WITH FUNCTION f", "CREATE EXTENSION dblink", "GRANT a TO b",
 		"DROP POLICY p ON t", "CREATE TEMP TABLE t (n int)", `CREATE VIEW "pg_temp".t AS SELECT 1`, "SELECT 1 INTO LOCAL TEMP t", "DISCARD ALL",
+		"SELECT LASTVAL()", `INSERT INTO t VALUES (pg_catalog."currval"('s'))`, "SELECT ('s'::regclass).currval",
 		"EXPLAIN ANALYZE EXECUTE p", "WITH u AS (UPDATE pg_settings" + update + ") SELECT 1",
 	}
 	allowed := []string{

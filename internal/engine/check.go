@@ -27,7 +27,14 @@ type Trial struct {
 	// Role and Settings are set only for a [RoleSetter].
 	Role     string
 	Settings map[string]string
-	Hidden   *catalog.Hidden // which only a [Hider] needs
+	Hidden   *catalog.Hidden // which only a [Hider] or a [GrantAdviser] needs
+}
+
+// GrantAdviser is an engine that can say which grants a query lacks.
+type GrantAdviser interface {
+	// MissingGrants takes the error of [Checker.Prepare]. It returns nothing if that is
+	// not for want of a grant, or if the grant could show something hidden.
+	MissingGrants(ctx context.Context, db *sql.DB, q Trial, refusal error) ([]string, error)
 }
 
 // ColumnLister is an engine that can name every column, even those that the account

@@ -110,7 +110,7 @@ func (p Policy) CheckCaller(s Statement) error {
 	}
 	if what := p.RefuseCaller(s); what != "" {
 		return fail(envelope.PermissionDenied,
-			"%s is not allowed in a call that runs as its caller's role: it could change the role or the settings of this call or of another.", what)
+			"%s is not allowed in a call that runs as its caller's role: it could change that role or its settings, or reach another caller's call.", what)
 	}
 	return nil
 }

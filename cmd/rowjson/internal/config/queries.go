@@ -28,7 +28,7 @@ func (c *Config) addQuery(d decoder, n *yaml.Node) error {
 		"description": scalar(d, &q.Description, parseProse),
 		"datasource":  scalar(d, &q.Datasource, parseName),
 		"sql":         d.notNull(scalar(d, &q.SQL, nonEmpty)),
-		"parameters":  d.list(func(n *yaml.Node) error { return q.addParameter(d, n) }),
+		"parameters":  orEmpty(d.list(func(n *yaml.Node) error { return q.addParameter(d, n) })),
 		"writes":      scalar(d, &q.Writes, parseBool),
 	})
 	switch {

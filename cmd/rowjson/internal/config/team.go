@@ -218,36 +218,32 @@ func (r Rights) check(name string, offered []*tools.Tool) error {
 	return At(r.Place, err)
 }
 
-// MayUse reports whether r covers a source, and a tool on it unless that is "".
-func (r Rights) MayUse(source, tool string) bool {
-	allows := func(names []Name, name string) bool {
-		return names == nil || slices.ContainsFunc(names, func(n Name) bool { return strings.EqualFold(n.Text, name) })
-	}
-	return allows(r.Sources, source) && (tool == "" || allows(r.Tools, tool))
+// MayUse reports whether r covers a source.
+func (r Rights) MayUse(source string) bool {
+	return r.Sources == nil || slices.ContainsFunc(r.Sources, func(n Name) bool { return strings.EqualFold(n.Text, source) })
 }
 
-// Roles returns the roles of the callers that may use a source, and a tool on it
-// unless that is "". A caller without a role gives "".
-func (c *Config) Roles(source, tool string) []string {
-	var all []Rights
+// CallersOf returns the callers that may use a source. The issuer gives one for each of
+// its roles, without settings, since only a token has their values.
+func (c *Config) CallersOf(source string) (callers []tools.Caller) {
 	for _, caller := range c.Callers {
-		all = append(all, caller.Rights)
-	}
-	if c.OIDC != nil {
-		all = append(all, c.OIDC.Rights)
-	}
-	var roles []string
-	for _, r := range all {
-		switch {
-		case !r.MayUse(source, tool):
-		case r.Roles == nil:
-			roles = append(roles, "")
-		default:
-			roles = append(roles, texts(r.Roles)...)
+		if caller.MayUse(source) {
+			callers = append(callers, caller.Caller(caller.Name))
 		}
 	}
-	slices.Sort(roles)
-	return slices.Compact(roles)
+	if c.OIDC == nil || !c.OIDC.MayUse(source) {
+		return callers
+	}
+	each := c.OIDC.Caller("oidc")
+	each.Settings = nil
+	if len(c.OIDC.Roles) == 0 {
+		return append(callers, each)
+	}
+	for _, role := range c.OIDC.Roles {
+		each.Role = role.Text
+		callers = append(callers, each)
+	}
+	return callers
 }
 
 // ToolsOf returns those of the offered tools that the named caller gets.

@@ -39,8 +39,12 @@ func TestTeamFileLoadsWhole(t *testing.T) {
 				Settings: map[string]string{"app.tenant": "tenant"}, Sources: shop, Tools: []string{"orders_of"}, AllowWrites: true,
 			},
 		}, c.ServerCallers()),
-		cmp.Diff([]string{"analyst", "support"}, c.Roles("shop", "orders_of")),
-		cmp.Diff([]string{"analyst"}, c.Roles("shop", "run_query")),
+		cmp.Diff([]tools.Caller{
+			c.ServerCallers().Tokens["sesame"],
+			{Name: "oidc", Role: "analyst", Sources: shop, Tools: []string{"orders_of"}, AllowWrites: true},
+			{Name: "oidc", Role: "support", Sources: shop, Tools: []string{"orders_of"}, AllowWrites: true},
+		}, c.CallersOf("SHOP")),
+		cmp.Diff([]tools.Caller(nil), c.CallersOf("other")),
 	} {
 		if diff != "" {
 			t.Errorf("(-want +got):\n%s", diff)

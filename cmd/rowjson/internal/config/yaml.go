@@ -132,6 +132,16 @@ func (d decoder) list(item field) field {
 	}
 }
 
+// orEmpty also takes [], for a list whose default is to have no items.
+func orEmpty(list field) field {
+	return func(n *yaml.Node) error {
+		if resolve(n).Kind == yaml.SequenceNode && len(resolve(n).Content) == 0 {
+			return nil
+		}
+		return list(n)
+	}
+}
+
 // name adds one value, with its place, to dst.
 func (d decoder) name(dst *[]Name, parse func(string) (string, error)) field {
 	return d.notNull(func(n *yaml.Node) error {

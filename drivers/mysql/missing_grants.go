@@ -1,0 +1,57 @@
+package mysql
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/guard"
+)
+
+var _ engine.GrantAdviser = mysqlEngine{}
+
+// denied matches the server's refusal of a table or of a column. Some versions put
+// the database before the table.
+var denied = regexp.MustCompile("^(SELECT|INSERT|UPDATE|DELETE) command denied to user .* for (?:column '(.+)' in )?table (?:`.+`\\.)?['`](.+)['`]$")
+
+// MissingGrants gives only the first grant that the server found missing, since an
+// account cannot see the tables and columns that it has no right to.
+func (mysqlEngine) MissingGrants(ctx context.Context, db *sql.DB, q engine.Trial, refusal error) ([]string, error) {
+	cause, ok := errors.AsType[*mysql.MySQLError](refusal)
+	if !ok {
+		return nil, nil
+	}
+	match := denied.FindStringSubmatch(cause.Message)
+	if match == nil {
+		return nil, nil
+	}
+	privilege, column, table := match[1], match[2], qualifiedName{name: match[3]}
+	var account string
+	if err := db.QueryRowContext(ctx, "SELECT current_user(), coalesce(database(), '') LIMIT 1").Scan(&account, &table.schema); err != nil {
+		return nil, err
+	}
+	references := guard.Statement(slices.Collect(syntax.Tokens(q.SQL))).References()
+	i := slices.IndexFunc(references, func(r guard.Reference) bool { return r.Parts[len(r.Parts)-1] == table.name })
+	if i < 0 { // a view reads it
+		return nil, nil
+	}
+	if parts := references[i].Parts; len(parts) > 1 {
+		table.schema = parts[0]
+	}
+	switch {
+	case q.Hidden.Column(table.schema, table.name, column):
+		return nil, nil
+	case column != "":
+		privilege += " (" + backquoted(column) + ")"
+	case privilege == "SELECT" && q.Hidden != nil: // the table may have a hidden column, or be a view of one
+		return nil, nil
+	}
+	at := strings.LastIndex(account, "@")
+	return []string{"GRANT " + privilege + " ON " + table.sql() + " TO " + backquoted(account[:at]) + "@" + backquoted(account[at+1:])}, nil
+}
