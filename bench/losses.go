@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/rowjson/rowjson/internal/document"
 )
 
 // tie is how close two costs are when they may change sides in the next run.
@@ -35,13 +37,13 @@ var causes = []cause{
 	},
 	{
 		"An embedded database's own JSON",
-		"It encodes inside the engine, so no cell crosses into Go, and DuckDB can use several threads for it. It has the same drawbacks as a server's.",
+		"It encodes inside the engine, so no cell passes through the driver, and DuckDB can use several threads for it. It has the same drawbacks as a server's.",
 		func(l loss) bool { return l.rival.Name == serverSide },
 	},
 	{
 		"Decoding",
-		"`DecodeStream` yields one row at a time, in constant memory, and decodes each cell by the envelope's value rules. " +
-			"The rivals run a decoder that is compiled for the struct over the whole document.",
+		"`DecodeStream` holds one row at a time: it reads each cell as a JSON value, and then sets its field by reflection. " +
+			"The rivals decode a whole document into a slice in one call, and cannot read compact rows.",
 		func(l loss) bool { return l.Job.Part == decodePart },
 	},
 	{
@@ -59,7 +61,7 @@ var causes = []cause{
 	},
 	{
 		"Long text",
-		"The time goes into escaping, for which rowjson calls goccy. sonic does not check that text is UTF-8.",
+		"The time goes into escaping, for which rowjson calls goccy itself. sonic does not check that text is UTF-8.",
 		func(l loss) bool { return l.Job.Part == prose.name && l.Job.Engine == noEngine },
 	},
 	{"Others", "No cause has been established for these.", func(loss) bool { return true }},
@@ -137,8 +139,8 @@ func (r *results) whereWeLose() string {
 			}
 		}
 		if len(jobs) > 0 {
-			text += wrap("- ", fmt.Sprintf("**%s**, in %d: %s of rowjson's client CPU, and %s of its wall time. %s",
-				c.title, len(jobs), spanOf(cpu), spanOf(wall), c.explanation))
+			text += wrap("- ", fmt.Sprintf("**%s** (%s): %s of rowjson's client CPU, and %s of its wall time. %s",
+				c.title, document.Count(len(jobs), "comparison"), spanOf(cpu), spanOf(wall), c.explanation))
 		}
 	}
 	return strings.TrimRight(text, "\n") + "\n\n" + r.missedTargets()

@@ -65,7 +65,7 @@ func TestThePagesSayWhatWasMeasuredAndWhatFailed(t *testing.T) {
 		readmePage: {"on PostgreSQL, maps with encoding/json take 15.0× the client CPU of `Query`, typed structs with goccy 3.00×", "checks nothing, 0.80×."},
 		performancePage: {
 			"| Maps, encoding/json | 15.0× (7.00×) |", "Of 1 comparisons, some rival is more than 5% ahead in wall time in 0, and in client CPU in 1.",
-			"**A server's own JSON**, in 1: 0.70× of rowjson's client CPU, and 5.00× of its wall time.", "rowjson meets 2.",
+			"**A server's own JSON** (1 comparison): 0.70× of rowjson's client CPU, and 5.00× of its wall time.", "rowjson meets 2.",
 			"These jobs failed, wholly or in part: sqlite/large.", "- PostgreSQL 15: Less client CPU than the hand-made loop", "A machine.",
 		},
 		"bench/RESULTS.md": {"- `sqlite/large`: it ran out of time", "| `postgres/large` | json_agg | A server's own JSON | 5.00× | 0.70× | ## Jobs"},
