@@ -72,7 +72,7 @@ value:
 		}
 		i += len("true")
 	case 'f':
-		if halfAt(b, i+1) != halfAt("alse", 0) {
+		if halfAt(b, i+1) != halfAt("false", 1) {
 			return 0
 		}
 		i += len("false")
