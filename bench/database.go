@@ -39,7 +39,7 @@ func parseAddress(rawURL string) (a address, err error) {
 	scheme := cmp.Or(map[string]string{"postgresql": postgresEngine, "mariadb": mysqlEngine}[a.url.Scheme], a.url.Scheme)
 	switch a.dialect = dialects[scheme]; {
 	case a.dialect == nil:
-		return a, errors.New("the URL must begin with postgres://, mysql://, sqlite: or duckdb:")
+		return a, errors.New("the URL's scheme must be postgres, mysql, sqlite or duckdb")
 	case a.engine == postgresEngine:
 		a.dsn = rawURL
 	case a.engine == duckdbEngine:

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/document"
 )
 
 // ownPart is the job on a reader's own database and query.
@@ -77,7 +78,7 @@ func compareOwnQuery(ctx context.Context, o order) (outcome, error) {
 		}
 		able = append(able, c)
 	}
-	result, err := o.interleave(ctx, race{title: fmt.Sprintf("%d columns × %s rows", len(columns), whole(float64(rows))), contenders: able})
+	result, err := o.interleave(ctx, race{title: document.Count(len(columns), "column") + " × " + document.Count(rows, "row"), contenders: able})
 	result.On = d.title
 	return result, err
 }

@@ -181,7 +181,10 @@ func (d *database) adapt(rows *sql.Rows, targets []any) error {
 type decimalScanner struct{ target any }
 
 func (s decimalScanner) Scan(v any) error {
-	number, _ := v.(fmt.Stringer)
+	number, ok := v.(fmt.Stringer)
+	if !ok && v != nil {
+		return fmt.Errorf("a decimal came as %T", v)
+	}
 	switch target := s.target.(type) {
 	case *string:
 		*target = number.String()
