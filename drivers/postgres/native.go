@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -52,7 +53,7 @@ func (s *Streamer) Query(ctx context.Context, w io.Writer, q Querier, sql string
 	call := (*wrap.Streamer)(s).BeginQuery(ctx, w)
 	o := (*wrap.Streamer)(s).Options()
 	limited := o.Document.MaxRows > 0 || o.Document.MaxBytes > 0
-	return call.Finish(onConn(ctx, q, args, func(c *nativeConn) error {
+	return call.Finish(onConn(ctx, call, q, args, func(c *nativeConn) error {
 		// A limit or a look-up of types uses the connection ahead of the query, and a
 		// transaction that has ended may have given that to somebody else.
 		if tx, ok := q.(pgx.Tx); ok && (limited || o.Types) {
@@ -67,7 +68,7 @@ func (s *Streamer) Query(ctx context.Context, w io.Writer, q Querier, sql string
 // Exec is [rowjson.Streamer.Exec] on pgx itself.
 func (s *Streamer) Exec(ctx context.Context, w io.Writer, q Querier, sql string, args ...any) error {
 	call := (*wrap.Streamer)(s).BeginExec(ctx, w)
-	return call.Finish(onConn(ctx, q, args, func(c *nativeConn) error {
+	return call.Finish(onConn(ctx, call, q, args, func(c *nativeConn) error {
 		statement := c.statement(sql)
 		statement.InTransaction = false // no limit applies
 		return call.ExecOn(postgresEngine{}, statement)
@@ -75,7 +76,7 @@ func (s *Streamer) Exec(ctx context.Context, w io.Writer, q Querier, sql string,
 }
 
 // onConn calls run with q's connection, which it holds meanwhile if q is a pool.
-func onConn(ctx context.Context, q Querier, args []any, run func(*nativeConn) error) error {
+func onConn(ctx context.Context, call *wrap.Call, q Querier, args []any, run func(*nativeConn) error) error {
 	c := &nativeConn{querier: q, args: args}
 	switch q := q.(type) {
 	case interface{ Conn() *pgx.Conn }:
@@ -89,7 +90,9 @@ func onConn(ctx context.Context, q Querier, args []any, run func(*nativeConn) er
 		if err != nil {
 			return err
 		}
-		defer pooled.Release()
+		release := sync.OnceFunc(pooled.Release)
+		call.ReleaseEarly(release)
+		defer release()
 		c.querier, c.conn, c.acquired = pooled, pooled.Conn(), true
 	}
 	if c.conn == nil {

@@ -165,6 +165,29 @@ func TestNativeStopsItsStatementAndKeepsItsConnection(t *testing.T) {
 	})
 }
 
+// blockedWriter calls meanwhile in each write.
+type blockedWriter struct{ meanwhile func() }
+
+func (w blockedWriter) Write(p []byte) (int, error) {
+	w.meanwhile()
+	return len(p), nil
+}
+
+func TestNativePoolGetsItsConnectionBackWhileTheWriterBlocks(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		pool := newPool(t, d)
+		ctx, cancel := context.WithCancel(t.Context())
+		err := postgres.Query(ctx, blockedWriter{func() {
+			cancel()
+			dbtest.Eventually(t, "the connection is back in the pool", func() bool { return pool.Stat().AcquiredConns() == 0 })
+		}}, pool, d.Numbers(12))
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
 func TestNativeTransactionSurvivesALimitAndRefusesOnceEnded(t *testing.T) {
 	t.Parallel()
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {

@@ -143,7 +143,9 @@ func (w *Watch) limitWait() {
 // result set, the query's failure, or nil if neither has been read.
 //
 //nolint:errorlint // io.EOF ends rows only when it is not wrapped, as in database/sql
-func (w *Watch) Close(rows Rows, answer error) error {
+func (w *Watch) Close(rows Rows, answer error) (err error) {
+	err = ErrPanicked
+	defer func() { err = w.Finish(err) }()
 	if answer == nil {
 		answer = w.drain(rows)
 	}
@@ -151,8 +153,11 @@ func (w *Watch) Close(rows Rows, answer error) error {
 	if answer == io.EOF {
 		answer = nil
 	}
-	return w.Finish(cmp.Or(answer, closeErr))
+	return cmp.Or(answer, closeErr)
 }
+
+// ErrPanicked stands for the answer of a statement whose driver has panicked.
+var ErrPanicked = errors.New("the driver panicked")
 
 // ErrUnread stands for the answer of a query that was closed before its end.
 var ErrUnread = errors.New("the rows were closed before their end")

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"database/sql/driver"
-	"errors"
 
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/document"
@@ -36,9 +35,6 @@ func IsEmbedded(e Engine) bool {
 	return canceler.Location == cursor.InProcess
 }
 
-// ErrPanicked is the answer that a Watch is given for a statement that has panicked.
-var ErrPanicked = errors.New("the driver panicked")
-
 // Query starts s under a watch, and gives c its Watch and its Cursor. It uses
 // opener, or else e's best cursor. Its errors are the driver's own. After a
 // failure c.Watch is finished, or nil if s was never sent.
@@ -46,7 +42,7 @@ func Query(ctx context.Context, e Engine, opener Opener, s cursor.Statement, c *
 	if c.Watch, err = Watch(ctx, e, s); err != nil {
 		return err
 	}
-	err = ErrPanicked
+	err = cursor.ErrPanicked
 	defer func() {
 		if err != nil {
 			_ = c.Watch.Finish(err) // which returns err
@@ -66,7 +62,7 @@ func Query(ctx context.Context, e Engine, opener Opener, s cursor.Statement, c *
 // Exec calls run under w, and finishes w. A statement that has changed rows has
 // succeeded, even if a cancel was on its way.
 func Exec(w *cursor.Watch, run func(context.Context) (driver.Result, error)) (result driver.Result, err error) {
-	err = ErrPanicked
+	err = cursor.ErrPanicked
 	defer func() {
 		late := w.Finish(err)
 		if err == nil && late != nil && Outcome(Standard, "", result).RowsAffected == 0 {

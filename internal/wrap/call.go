@@ -65,6 +65,11 @@ func (s *Streamer) begin(ctx context.Context, w io.Writer, o document.Options) *
 	return c
 }
 
+// ReleaseEarly has c give up its connection with release if the context ends while the
+// writer is blocked. That happens on another goroutine, and the caller still has to
+// release the connection afterwards, so release must be safe to call twice.
+func (c *Call) ReleaseEarly(release func()) { c.copier.Release = release }
+
 // QueryOn runs s on a connection that the caller holds, with no database/sql in between.
 func (c *Call) QueryOn(e engine.Engine, s cursor.Statement) error {
 	s.InTransaction = s.InTransaction && c.doc.Limited()

@@ -94,7 +94,7 @@ func connectWithin(ctx context.Context, c driver.Connector) (driver.Conn, error)
 	}
 	done := make(chan result)
 	go func() {
-		r := result{err: engine.ErrPanicked}
+		r := result{err: cursor.ErrPanicked}
 		defer func() {
 			r.panicked = recover()
 			select {

@@ -41,21 +41,17 @@ func (c *Call) Query(q Querier, query string, args []any) error {
 }
 
 func (c *Call) sendQuery(q Querier, outside *outsideWatch, args []any) (rows *sql.Rows, err error) {
-	returned := false
+	err = cursor.ErrPanicked
 	defer func() {
 		c.setSending(false)
-		if !returned {
-			// After a panic database/sql keeps a lock, for which the connection's Close
-			// would wait for ever. The pool loses it, as it does without rowjson.
-			c.copier.Release, err = nil, engine.ErrPanicked
-		}
 		if err != nil {
 			c.settle(outside, err)
 		}
+		if errors.Is(err, cursor.ErrPanicked) {
+			c.copier.Release = nil // database/sql has lost the connection, as it does without rowjson
+		}
 	}()
-	rows, err = q.QueryContext(c.send(outside), c.sql, args...)
-	returned = true
-	return rows, err
+	return q.QueryContext(c.send(outside), c.sql, args...)
 }
 
 // Exec adds what query has done to the document.
@@ -189,17 +185,22 @@ func (c *Call) onPool(db *sql.DB, run func(*sql.Conn, *outsideWatch) error) erro
 		if err != nil {
 			return err
 		}
-		c.copier.Release = func() { _ = conn.Close() } // a second Close does nothing
+		release, returned := func() { _ = conn.Close() }, false // a second Close does nothing
+		c.ReleaseEarly(release)
 		defer func() {
-			if c.copier.Release != nil {
-				c.copier.Release()
+			switch {
+			case returned:
+				release()
+			case c.copier.Release != nil:
+				go release() // a panic can leave database/sql holding a lock, for which Close waits for ever
 			}
 		}()
 		w, err := c.watchConn(conn, db)
-		if err != nil {
-			return err
+		if err == nil {
+			err = run(conn, w)
 		}
-		return run(conn, w)
+		returned = true
+		return err
 	}
 	err := attempt()
 	if !errors.Is(err, driver.ErrBadConn) {
