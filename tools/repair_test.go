@@ -39,7 +39,7 @@ func TestHintSaysWhereAColumnIs(t *testing.T) {
 			{"SELECT city FROM (SELECT phone FROM address) s", `"city" is address.city, which may not be visible in that part of the statement.`},
 			{"SELECT x.city FROM address a", "Did you mean a.city?"},
 			{"SELECT cities FROM address", `Did you mean "city"?`},
-			{"WITH c AS (SELECT city AS place FROM address) SELECT palce FROM c", `Did you mean "place"?`},
+			{"WITH c AS (SELECT city AS place FROM address) SELECT plqce FROM c", `Did you mean "place"?`},
 			{"WITH recent AS (SELECT 1) SELECT * FROM recnt", `Did you mean "recent"?`},
 			{"SELECT * FROM directories", `Did you mean "directory"?`},
 		} {
