@@ -69,6 +69,10 @@ func diagnoseServer(e *trino.ErrTrino) dberror.Diagnosis {
 	if d.Code == envelope.SQLError && strings.HasPrefix(e.Message, "No nodes available") {
 		d.Code = envelope.ConnectionFailed
 	}
+	// A cancel that comes while a query is analysed can make the analysis fail first.
+	if d.Code == envelope.SQLError && strings.HasPrefix(e.Message, "Query not registered: ") {
+		d.Code = envelope.Canceled
+	}
 	if at := e.ErrorLocation; at.LineNumber > 0 && !position.MatchString(d.Message) {
 		d.Message = fmt.Sprintf("line %d:%d: %s", at.LineNumber, at.ColumnNumber, d.Message)
 	}

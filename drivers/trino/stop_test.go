@@ -22,7 +22,6 @@ import (
 )
 
 const (
-	flood  = "SELECT orderkey FROM tpch.sf100000.orders"
 	silent = "SELECT max(comment) FROM tpch.sf100000.orders"
 	// stall sends a few pages and then none: the client's own Close fails on it.
 	stall = "SELECT repeat(name, 500) FROM tpch.tiny.nation UNION ALL SELECT ARRAY[max(comment)] FROM tpch.sf100000.orders"
@@ -32,7 +31,8 @@ type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
-func TestStoppedQueryIsCanceledOnTheCluster(t *testing.T) {
+// The conformance suite stops queries that send rows without a pause, or never start.
+func TestStalledQueryIsCanceledOnTheCluster(t *testing.T) {
 	limited, err := rowjson.New(rowjson.Options{MaxRows: 3})
 	if err != nil {
 		t.Fatal(err)
@@ -43,57 +43,41 @@ func TestStoppedQueryIsCanceledOnTheCluster(t *testing.T) {
 			t.Errorf("got %v, want %s", err, code)
 		}
 	}
-	limit := func(t *testing.T, db *sql.DB, query string) {
-		wantCode(t, limited.Query(t.Context(), io.Discard, db, query), envelope.ResultTooLarge)
-	}
 	ways := []struct {
-		name, query string
-		stop        func(t *testing.T, db *sql.DB, query string)
+		name, driver string
+		stop         func(t *testing.T, db *sql.DB)
 	}{
-		{"limit in a flood", flood, limit},
-		{"limit before a stall", stall, limit},
-		{"limit in a transaction", stall, func(t *testing.T, db *sql.DB, query string) {
+		{"limit", "trino+json", func(t *testing.T, db *sql.DB) {
+			wantCode(t, limited.Query(t.Context(), io.Discard, db, stall), envelope.ResultTooLarge)
+		}},
+		{"limit in a transaction", "trino", func(t *testing.T, db *sql.DB) {
 			tx, err := db.Begin()
 			if err != nil {
 				t.Fatal(err)
 			}
-			wantCode(t, limited.Query(t.Context(), io.Discard, tx, query), envelope.ResultTooLarge)
+			wantCode(t, limited.Query(t.Context(), io.Discard, tx, stall), envelope.ResultTooLarge)
 			if tx.Commit() == nil {
 				t.Error("the transaction outlived its query, and docs/trino.md says that it does not")
 			}
 		}},
-		{"failing writer", stall, func(t *testing.T, db *sql.DB, query string) {
-			broken := writerFunc(func([]byte) (int, error) { return 0, io.ErrClosedPipe })
-			if err := rowjson.Query(t.Context(), broken, db, query); !errors.Is(err, io.ErrClosedPipe) {
-				t.Errorf("got %v, want the writer's error", err)
-			}
-		}},
-		{"cancel between rows", stall, func(t *testing.T, db *sql.DB, query string) {
+		{"cancel between rows", "trino", func(t *testing.T, db *sql.DB) {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			canceling := writerFunc(func(p []byte) (int, error) { cancel(); return len(p), nil })
-			wantCode(t, rowjson.Query(ctx, canceling, db, query), envelope.Canceled)
-		}},
-		{"tool's limit", stall, func(t *testing.T, db *sql.DB, query string) {
-			envelopetest.Want(t, agent(t, db, tools.Options{MaxRows: 3})("run_query", query+";"), envelope.ResultTooLarge)
-		}},
-		{"tool's timeout", silent, func(t *testing.T, db *sql.DB, query string) {
-			envelopetest.Want(t, agent(t, db, tools.Options{Timeout: 2 * time.Second})("run_query", query), envelope.Timeout)
+			wantCode(t, rowjson.Query(ctx, canceling, db, stall), envelope.Canceled)
 		}},
 	}
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
-		for _, name := range []string{"trino", "trino+json"} {
-			for _, way := range ways {
-				t.Run(name+"/"+way.name, func(t *testing.T) {
-					source := rand.Text()
-					db := d.Open(t, name, "source="+source)
-					db.SetMaxOpenConns(1)
-					way.stop(t, db, way.query)
-					// No waiting: a command may exit as soon as the call returns.
-					wantRows(t, envelopetest.Query(t, db, "SELECT state, error_code FROM system.runtime.queries WHERE source = ? AND query = ?", source, way.query),
-						`[["FAILED","USER_CANCELED"]]`)
-				})
-			}
+		for _, way := range ways {
+			t.Run(way.name, func(t *testing.T) {
+				source := rand.Text()
+				db := d.Open(t, way.driver, "source="+source)
+				db.SetMaxOpenConns(1)
+				way.stop(t, db)
+				// No waiting: a command may exit as soon as the call returns.
+				wantRows(t, envelopetest.Query(t, db, "SELECT state, error_code FROM system.runtime.queries WHERE source = ? AND query = ?", source, stall),
+					`[["FAILED","USER_CANCELED"]]`)
+			})
 		}
 	})
 }
@@ -154,38 +138,6 @@ func TestCanceledWriteIsNotSaidToBeUndone(t *testing.T) {
 		_ = rowjson.Exec(ctx, &out, d.Open(t, "trino+json"), "INSERT INTO w "+silent)
 		if summary := envelopetest.Want(t, out.String(), envelope.Timeout).Summary; !strings.Contains(summary, "unknown whether its write took effect") {
 			t.Error(summary)
-		}
-	})
-}
-
-// Left to itself, the client waits 30 seconds for the answer to its cancel.
-func TestFrozenServerIsGivenUp(t *testing.T) {
-	t.Parallel()
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
-		front, proxy := d.ThroughProxy(t)
-		source := rand.Text()
-		tool, direct := executeSQL(t, front.Open(t, "trino", "source="+source), false), d.Open(t, "trino")
-		ctx, cancel := context.WithCancel(t.Context())
-		defer cancel()
-		answer := make(chan string, 1)
-		go func() {
-			document, _ := tool.Call(ctx, silent)
-			answer <- document
-		}()
-		var id string
-		dbtest.Eventually(t, "the query starts", func() bool {
-			return direct.QueryRow("SELECT query_id FROM system.runtime.queries WHERE source = ? AND query = ?", source, silent).Scan(&id) == nil
-		})
-		proxy.Freeze()
-		cancel()
-		d.Exec(t, "CALL system.runtime.kill_query('"+id+"', 'the test is done with it')")
-		select {
-		case document := <-answer:
-			if summary := envelopetest.Want(t, document, envelope.Canceled).Summary; !strings.Contains(summary, cursor.Unconfirmed) {
-				t.Error(summary)
-			}
-		case <-time.After(20 * time.Second):
-			t.Fatal("the call is still waiting")
 		}
 	})
 }

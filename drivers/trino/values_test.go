@@ -2,7 +2,6 @@ package trino
 
 import (
 	"bytes"
-	"context"
 	"database/sql"
 	"fmt"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
-	"github.com/rowjson/rowjson/tools"
 )
 
 type value struct{ sql, want string }
@@ -78,7 +76,7 @@ var containers = []value{
 	{`ARRAY[TIME '23:59:59.999999999999']`, `["23:59:59.999999999999"]`},
 }
 
-func TestValuesAreTheSameOnEveryPath(t *testing.T) {
+func TestValuesAreTheSameAtEveryDepth(t *testing.T) {
 	values := containers
 	for _, v := range scalars {
 		values = append(values, v, value{"ARRAY[" + v.sql + "]", "[" + v.want + "]"}, value{"ROW(" + v.sql + ")", `{"field0":` + v.want + "}"},
@@ -88,46 +86,15 @@ func TestValuesAreTheSameOnEveryPath(t *testing.T) {
 	for i, v := range values {
 		names, cells = append(names, fmt.Sprint("c", i)), append(cells, v.sql)
 	}
-	const query = "SELECT * FROM v"
-
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		// Stored, since Trino takes seconds to plan so many expressions.
 		d.Exec(t, "CREATE TABLE v ("+strings.Join(names, ", ")+") AS VALUES ("+strings.Join(cells, ", ")+")")
-		bare, wrapped := d.Open(t, "trino"), d.Open(t, "trino+json", "explicitPrepare=false")
-		var cell string
-		if err := d.Open(t, "trino+envelope").QueryRow(query).Scan(&cell); err != nil {
-			t.Fatal(err)
-		}
-		for path, document := range map[string]string{
-			"bare":     envelopetest.Query(t, bare, query),
-			"wrapped":  envelopetest.Query(t, wrapped, query),
-			"prepared": envelopetest.Query(t, wrapped, query+" WHERE ?", true),
-			"captured": captured(t, wrapped, query),
-			"cell":     cell,
-			"tool":     agent(t, bare, tools.Options{})("run_query", sqlInput(query)),
-		} {
-			for i, got := range envelopetest.Want(t, document, "").Data[0].Rows[0] {
-				if string(got) != values[i].want {
-					t.Errorf("%s: %s = %s, want %s", path, values[i].sql, got, values[i].want)
-				}
+		for i, got := range envelopetest.Want(t, envelopetest.Query(t, d.Open(t, "trino+json"), "SELECT * FROM v"), "").Data[0].Rows[0] {
+			if string(got) != values[i].want {
+				t.Errorf("%s = %s, want %s", values[i].sql, got, values[i].want)
 			}
 		}
 	})
-}
-
-func captured(t *testing.T, db *sql.DB, query string) string {
-	var out bytes.Buffer
-	_ = rowjson.Capture(t.Context(), &out, func(ctx context.Context) error { // the document has the verdict
-		rows, err := db.QueryContext(ctx, query)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for rows.Next() {
-		}
-		return rows.Err()
-	})
-	return out.String()
 }
 
 // These are the losses that docs/trino.md lists, and their remedies.

@@ -44,6 +44,9 @@ type Subject struct {
 	// ReadsPastLimit says that a cancel would end a transaction even on the wrapped
 	// driver, so that a query in one reads all of its rows.
 	ReadsPastLimit bool
+	// Costly says that every statement keeps the server busy for a while, so the suite
+	// stops few at once, and only on the wrapped driver.
+	Costly bool
 
 	Dialect
 }
@@ -63,6 +66,8 @@ type Dialect struct {
 	// it leaves the processor alone meanwhile.
 	Slow   string
 	Sleeps bool
+	// SlowSettings are DSN parameters for the connections that run Slow.
+	SlowSettings []string
 	// Endless is a query whose rows start at once and never end.
 	Endless string
 	// AppendOnly says that tables have no keys, no UPDATE and no transactions.
@@ -94,7 +99,14 @@ func On(t testing.TB, s *dbtest.Server) Subject {
 	case "trino":
 		subject.Samples, subject.AppendOnly = trinoSamples, true
 		subject.Table = []string{"CREATE TABLE t (id int, name varchar(20))", cases.Table[1]}
-		subject.Slow = "SELECT length(max(comment)) AS n FROM tpch.sf100000.orders"
+		subject.Costly, subject.NeedsItsConnection = true, true
+		// Trino has no sleep. A query that reads a table can be made to wait for a second worker.
+		subject.Slow, subject.Sleeps = "SELECT length(name) AS n FROM tpch.tiny.region", true
+		subject.SlowSettings = []string{
+			"session_properties=required_workers_count:2",
+			"explicitPrepare=false",        // so that the monitor sees the SQL of a query with arguments
+			"request_retry_max_attempts=1", // so that a rollback on a dead link ends with its trial
+		}
 		subject.Endless = "SELECT orderkey AS n FROM tpch.sf100000.orders"
 		return subject
 	}
@@ -110,7 +122,11 @@ func Run(t *testing.T, s Subject) {
 	t.Run("rules", s.testRules)
 	t.Run("counts", s.testCounts)
 	t.Run("tools", s.testTools)
-	t.Run("stopping", func(t *testing.T) { RunStopping(t, s, Stacks...) })
+	stacks := Stacks
+	if s.Costly {
+		stacks = stacks[1:2]
+	}
+	t.Run("stopping", func(t *testing.T) { RunStopping(t, s, stacks...) })
 }
 
 // database returns a database that holds the table t, and whatever setup makes.

@@ -49,6 +49,9 @@ func RunStopping(t *testing.T, s Subject, stacks ...Stack) {
 	// Most of a trial is waiting, so they run side by side whatever -parallel says.
 	var trials sync.WaitGroup
 	busy, connected := make(chan struct{}, 1), make(chan struct{}, 12)
+	if s.Costly {
+		connected = make(chan struct{}, 2)
+	}
 	for _, stack := range stacks {
 		name := "enginetest-" + rand.Text()
 		sql.Register(name, stack.Build(bare.Driver()))
@@ -110,7 +113,11 @@ func (t *trial) run(d *dbtest.Database, driverName string) {
 		d, t.proxy = d.ThroughProxy(t)
 		defer t.monitor.Kill(t, t.marker)
 	}
-	t.db = d.Open(t, driverName)
+	var settings []string
+	if !t.reason.streams {
+		settings = t.subject.SlowSettings
+	}
+	t.db = d.Open(t, driverName, settings...)
 	if !t.stack.Unwrapped {
 		t.db.SetMaxOpenConns(1) // a cancel must not wait for the pool
 	}
