@@ -82,7 +82,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 	const a = "sources:\n- name: a\n  url: sqlite:a.db\n"
 	for text, want := range map[string]string{
 		"# nothing":                           "the file is empty",
-		"rows: compact\n\tmaxRows: 1":         "line 2: found a tab character that violates indentation",
+		"rows: compact\n\tmaxRows: 1":         "line 2: found a tab character that violates indentation (indent with spaces, not tabs)",
 		"rows: compact\n---\nmaxRows: 1":      "line 2: a second document begins here, and only one is allowed",
 		"\nmax_rows: 1":                       `line 2: unknown key "max_rows": the keys are callers, http, instructions, lean, log, maxBytes, maxCalls, maxRows, oidc, queries, requireLimit, rows, sources, timeout, tools`,
 		"maxRows: 1\nmaxRows: 2":              "line 2: maxRows is given twice",
@@ -139,7 +139,7 @@ func TestValueThatYAMLMisreadsIsExplained(t *testing.T) {
 		"sources:\n- hideColumns: [ssn, *.password]": `needs quotes, as "*.password")`,
 		"sources:\n- hideTables:\n  - *_log":         `needs quotes, as "*.password")`,
 		"callers:\n- {name: ada, token: ${TOKEN}}":   `needs quotes, as "${NAME}")`,
-		"http: ${HOST}:${PORT}\n\trows: compact":     "indentation",
+		"http: ${HOST}:${PORT}\n\trows: compact":     "not tabs)",
 	} {
 		if _, err := load(t, text); err == nil || !strings.HasSuffix(err.Error(), want) {
 			t.Errorf("%q: error %v, want one that ends with %s", text, err, want)

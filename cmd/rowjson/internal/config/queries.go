@@ -27,7 +27,7 @@ func (c *Config) addQuery(d decoder, n *yaml.Node) error {
 		"name":        scalar(d, &q.Name, checked(namedquery.CheckName)),
 		"description": scalar(d, &q.Description, parseProse),
 		"datasource":  scalar(d, &q.Datasource, parseName),
-		"sql":         d.notNull(scalar(d, &q.SQL, nonEmpty)),
+		"sql":         d.literal(scalar(d, &q.SQL, nonEmpty)),
 		"parameters":  orEmpty(d.list(func(n *yaml.Node) error { return q.addParameter(d, n) })),
 		"writes":      scalar(d, &q.Writes, parseBool),
 	})

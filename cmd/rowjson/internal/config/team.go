@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -72,7 +73,7 @@ func (r *Rights) readSettings(d decoder, n *yaml.Node) error {
 		if slices.ContainsFunc(r.Settings, func(other Setting) bool { return strings.EqualFold(other.Text, s.Text) }) {
 			return d.at(pair[0], fmt.Errorf("%s is given twice", s.Text))
 		}
-		if err := d.notNull(scalar(d, &s.Value, nonEmpty))(pair[1]); err != nil {
+		if err := d.literal(scalar(d, &s.Value, nonEmpty))(pair[1]); err != nil {
 			return err
 		}
 		r.Settings = append(r.Settings, s)
@@ -83,13 +84,13 @@ func (r *Rights) readSettings(d decoder, n *yaml.Node) error {
 func (c *Config) addCaller(d decoder, n *yaml.Node) error {
 	caller := Caller{Rights: Rights{Place: d.place(n)}}
 	err := d.mapping(n, caller.fields(d, fields{
-		"name": d.notNull(scalar(d, &caller.Name, func(name string) (string, error) {
+		"name": d.literal(scalar(d, &caller.Name, func(name string) (string, error) {
 			if slices.ContainsFunc(c.Callers, func(other Caller) bool { return other.Name == name }) {
 				return "", fmt.Errorf("another caller has the name%s", quoted(name))
 			}
 			return nonEmpty(name)
 		})),
-		"token": d.notNull(scalar(d, &caller.Token, c.parseToken)),
+		"token": d.literal(scalar(d, &caller.Token, c.parseToken)),
 		"role":  d.name(&caller.Roles, nonEmpty),
 	}))
 	switch {
@@ -102,11 +103,16 @@ func (c *Config) addCaller(d decoder, n *yaml.Node) error {
 	return nil
 }
 
+// unexpanded matches a variable as a shell or Windows writes it. As a token, anyone could guess it.
+var unexpanded = regexp.MustCompile(`^(?:\$(?:env:)?[A-Za-z_]\w*|\$\(.*\)|%\w+%)$`)
+
 func (c *Config) parseToken(token string) (string, error) {
 	token = strings.TrimSpace(token) // a secret from a file ends in a newline
 	switch {
 	case strings.ContainsFunc(token, unicode.IsSpace):
 		return "", errors.New("must hold no white space")
+	case unexpanded.MatchString(token):
+		return "", errors.New("looks like the name of a variable: write ${NAME} for its value")
 	case slices.ContainsFunc(c.Callers, func(other Caller) bool { return other.Token == token }):
 		return "", errors.New("another caller has the same token")
 	}
@@ -117,8 +123,8 @@ func (c *Config) readOIDC(d decoder, n *yaml.Node) error {
 	o := &OIDC{Rights: Rights{Place: d.place(n)}}
 	err := d.mapping(n, o.fields(d, fields{
 		"issuer":    scalar(d, &o.Issuer, func(url string) (string, error) { return url, issuerurl.Check(url) }),
-		"audience":  d.notNull(scalar(d, &o.Audience, nonEmpty)),
-		"roleClaim": d.notNull(scalar(d, &o.RoleClaim, nonEmpty)),
+		"audience":  d.literal(scalar(d, &o.Audience, nonEmpty)),
+		"roleClaim": d.literal(scalar(d, &o.RoleClaim, nonEmpty)),
 		"roles":     d.names(&o.Roles, nonEmpty),
 	}))
 	switch {

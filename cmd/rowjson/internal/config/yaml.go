@@ -58,7 +58,7 @@ func (d decoder) document(text []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, fmt.Errorf("%s: %s%s", d.path, strings.TrimPrefix(err.Error(), "yaml: "), quotingAdvice(text))
+			return nil, d.syntaxError(text, err)
 		case doc.Content[0].ShortTag() == "!!null":
 		case root != nil:
 			return nil, d.at(&doc, errors.New("a second document begins here, and only one is allowed"))
@@ -69,19 +69,30 @@ func (d decoder) document(text []byte) (*yaml.Node, error) {
 }
 
 var (
+	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
 	bareStar      = regexp.MustCompile(`[-\[,]\s*\*`)
 	bareReference = regexp.MustCompile(`(?m)^[^#\n"'$]*[\[{][^\n"']*\$\{`)
+	tabIndent     = regexp.MustCompile(`(?m)^ *\t`)
 )
 
-// quotingAdvice explains two ways to write a good value that are not YAML.
-func quotingAdvice(text []byte) string {
+// syntaxError adds advice on the usual ways to write a good setting that are not YAML.
+func (d decoder) syntaxError(text []byte, err error) error {
+	const quoteStar = `a value that begins with * needs quotes, as "*.password"`
+	// The parser names no line for this one, and quotes what may be a token.
+	if anchor := unknownAnchor.FindStringSubmatch(err.Error()); anchor != nil {
+		before, _, _ := strings.Cut(string(text), "*"+anchor[1])
+		return fmt.Errorf("%s: line %d: unknown anchor (%s)", d.path, 1+strings.Count(before, "\n"), quoteStar)
+	}
+	advice := ""
 	switch {
 	case bareStar.Match(text):
-		return ` (a pattern that begins with * needs quotes, as "*.password")`
+		advice = " (" + quoteStar + ")"
 	case bareReference.Match(text):
-		return ` (within [ ] or { } a variable needs quotes, as "${NAME}")`
+		advice = ` (within [ ] or { } a variable needs quotes, as "${NAME}")`
+	case tabIndent.Match(text):
+		advice = " (indent with spaces, not tabs)"
 	}
-	return ""
+	return fmt.Errorf("%s: %s%s", d.path, strings.TrimPrefix(err.Error(), "yaml: "), advice)
 }
 
 func resolve(n *yaml.Node) *yaml.Node {
@@ -144,7 +155,7 @@ func orEmpty(list field) field {
 
 // name adds one value, with its place, to dst.
 func (d decoder) name(dst *[]Name, parse func(string) (string, error)) field {
-	return d.notNull(func(n *yaml.Node) error {
+	return d.literal(func(n *yaml.Node) error {
 		*dst = append(*dst, Name{Place: d.place(n)})
 		return scalar(d, &(*dst)[len(*dst)-1].Text, parse)(n)
 	})
@@ -167,11 +178,15 @@ func (d decoder) places(n *yaml.Node) map[string]string {
 
 func isNull(n *yaml.Node) bool { return resolve(n).ShortTag() == "!!null" }
 
-// notNull keeps null and ~ from being read as that text, which as a token anyone could guess.
-func (d decoder) notNull(store field) field {
+// literal refuses null, ~ and a tagged value such as !env NAME. Each would be read as
+// its own text, which as a token anyone could guess.
+func (d decoder) literal(store field) field {
 	return func(n *yaml.Node) error {
-		if isNull(n) {
+		switch {
+		case isNull(n):
 			return d.at(n, errEmpty)
+		case !strings.HasPrefix(resolve(n).ShortTag(), "!!"):
+			return d.at(n, errors.New("tags are not supported: write ${NAME} for an environment variable, and quote a value that begins with !"))
 		}
 		return store(n)
 	}
