@@ -3,7 +3,10 @@ package main
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,6 +16,7 @@ import (
 
 	"github.com/rowjson/rowjson/cmd/rowjson/internal/config"
 	"github.com/rowjson/rowjson/cmd/rowjson/internal/source"
+	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/catalog"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/engine"
@@ -102,6 +106,13 @@ func checkSource(ctx context.Context, c config.Config, s *source.Source, offered
 			})...)
 		}
 	}
+	if c.OIDC != nil && c.OIDC.MayUse(s.Name) {
+		for _, setting := range c.OIDC.Settings {
+			findings = append(findings, within("settings of oidc", func(ctx context.Context) ([]engine.Finding, error) {
+				return nil, checkSettingName(ctx, checker, s.DB, setting.Text)
+			})...)
+		}
+	}
 	for _, q := range c.Queries {
 		if q.Datasource != "" && !strings.EqualFold(q.Datasource, s.Name) {
 			continue
@@ -127,6 +138,16 @@ func checkSource(ctx context.Context, c config.Config, s *source.Source, offered
 		}
 	}
 	return findings
+}
+
+// checkSettingName finds whether the account may set a setting whose value only a token
+// has. The server judges the name first, so it is no fault if it refuses the stand-in value.
+func checkSettingName(ctx context.Context, checker engine.Checker, db *sql.DB, name string) error {
+	err := checker.Prepare(ctx, db, engine.Trial{SQL: "SELECT 1", Settings: map[string]string{name: "x"}})
+	if err != nil && dberror.Failure(ctx, err).Code == envelope.DataError {
+		return nil
+	}
+	return err
 }
 
 // rolesOf gives "" for a caller that has no role.
@@ -214,8 +235,40 @@ func checkPatterns(ctx context.Context, s *source.Source, patterns tools.Hidden)
 }
 
 func checkIssuer(ctx context.Context, c config.Config) engine.Finding {
-	if _, err := oidc.NewProvider(oidc.ClientContext(ctx, &http.Client{Timeout: c.Timeout}), c.OIDC.Issuer); err != nil {
+	client := &http.Client{Timeout: c.Timeout}
+	provider, err := oidc.NewProvider(oidc.ClientContext(ctx, client), c.OIDC.Issuer)
+	if err == nil {
+		err = checkKeys(ctx, client, provider)
+	}
+	if err != nil {
 		return engine.Finding{Level: engine.Problem, Subject: "issuer", Text: fmt.Sprintf("%.300v", err)}
 	}
-	return engine.Finding{Subject: "issuer", Text: c.OIDC.Issuer + " answers"}
+	return engine.Finding{Subject: "issuer", Text: c.OIDC.Issuer + " answers, and has keys"}
+}
+
+// checkKeys fetches the issuer's keys, without which every token gets 401.
+func checkKeys(ctx context.Context, client *http.Client, provider *oidc.Provider) error {
+	var metadata struct {
+		URL string `json:"jwks_uri"`
+	}
+	if provider.Claims(&metadata) != nil || metadata.URL == "" {
+		return errors.New("its configuration has no jwks_uri, so no token can be verified")
+	}
+	var response *http.Response
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, metadata.URL, nil)
+	if err == nil {
+		response, err = client.Do(request)
+	}
+	if err != nil {
+		return fmt.Errorf("its keys cannot be fetched: %w", err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("its keys cannot be fetched: %s answers %s", metadata.URL, response.Status)
+	}
+	var set struct{ Keys []json.RawMessage }
+	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&set) != nil || len(set.Keys) == 0 {
+		return fmt.Errorf("%s holds no keys, so no token can be verified", metadata.URL)
+	}
+	return nil
 }

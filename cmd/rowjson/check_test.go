@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
@@ -135,6 +137,48 @@ callers:
 - {name: bob, token: b, settings: {tenant: eu}}`, account.URL))
 		runCheckCommand(t, []string{"--config", config}, `problem +settings of bob: .*"tenant"`, "\n1 problem, ")
 	}, "postgres")
+}
+
+func TestCheckTriesTheSettingsThatTokensWillFill(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		_, account := s.NewDatabase(t).NewAccount(t)
+		issuer, _ := startIssuer(t, "mcp")
+		config := writeConfig(t, fmt.Sprintf(`sources: [{name: shop, url: %q}]
+oidc:
+  issuer: %s
+  audience: mcp
+  settings: {app.tenant: a, TimeZone: b, work_mem: c, search_path: d, tenant: e, log_statement: f}`, account.URL, issuer))
+		runCheckCommand(t, []string{"--config", config}, `problem +settings of oidc: .*"tenant"`, `problem +settings of oidc: permission denied.*"log_statement"`, `ok +issuer: `, "\n2 problems, ")
+	}, "postgres")
+}
+
+func TestCheckFetchesTheIssuersKeys(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		realm, isConfiguration := strings.CutSuffix(r.URL.Path, "/.well-known/openid-configuration")
+		switch issuer := "http://" + r.Host + realm; {
+		case realm == "/missing", r.URL.Path == "/lost/keys":
+			http.NotFound(w, r)
+		case realm == "/bare":
+			fmt.Fprintf(w, `{"issuer":%q}`, issuer)
+		case isConfiguration:
+			fmt.Fprintf(w, `{"issuer":%q,"jwks_uri":%q}`, issuer, issuer+"/keys")
+		default:
+			fmt.Fprint(w, `{"keys":[]}`)
+		}
+	}))
+	defer server.Close()
+	working, _ := startIssuer(t, "mcp")
+	for issuer, want := range map[string]string{
+		working:                 `ok +issuer: `,
+		server.URL + "/missing": `problem +issuer: 404`,
+		server.URL + "/bare":    `problem +issuer: .*no jwks_uri`,
+		server.URL + "/lost":    `problem +issuer: its keys cannot be fetched: .*404`,
+		server.URL + "/empty":   `problem +issuer: .*holds no keys`,
+	} {
+		runCheckCommand(t, []string{"--config", writeConfig(t, "oidc: {audience: mcp, issuer: '"+issuer+"'}")}, want)
+	}
 }
 
 func TestCheckTriesAQueryOnlyAsThoseWhoAreOfferedIt(t *testing.T) {
