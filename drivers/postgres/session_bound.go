@@ -1,8 +1,11 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
+	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/jackc/pgx/v5"
@@ -20,10 +23,7 @@ func (s *session) bounded(ctx context.Context, open func() (cursor.Cursor, error
 	if s.pgx == nil || s.MaxRowBytes == 0 {
 		return open()
 	}
-	b := &boundedCursor{ctx: ctx, conn: s.pgx, ownLimit: stateOf(s.pgx).maxMessage}
-	if b.ownLimit == 0 || s.MaxRowBytes < b.ownLimit {
-		s.pgx.PgConn().Frontend().SetMaxBodyLen(s.MaxRowBytes)
-	}
+	b := s.limitMessages(ctx)
 	var err error
 	b.rows, err = open()
 	if err != nil && b.passes(err) {
@@ -31,6 +31,35 @@ func (s *session) bounded(ctx context.Context, open func() (cursor.Cursor, error
 		return nil, err
 	}
 	return b, nil
+}
+
+// boundedExec is [session.bounded] for a statement without rows, whose error or
+// warning can quote a huge value. It cannot serve under middleware, since pgx's own
+// Exec reports such a refusal only as a closed connection.
+func (s *pipelinedSession) boundedExec(ctx context.Context, exec func() (driver.Result, error)) (driver.Result, error) {
+	if s.MaxRowBytes == 0 {
+		return exec()
+	}
+	b := s.limitMessages(ctx)
+	defer b.Close() // with no rows it cannot fail
+	result, err := exec()
+	if b.passes(err) {
+		return result, err
+	}
+	if err := b.awaitEnd(); err != nil {
+		return nil, err
+	}
+	return nil, &envelope.Error{Code: envelope.ResultTooLarge, Summary: fmt.Sprintf(
+		"the server's error or warning about the statement is over the limit of %d bytes, so it probably quotes a long value.", s.MaxRowBytes)}
+}
+
+// limitMessages sets the limit, which holds until its result is closed.
+func (s *session) limitMessages(ctx context.Context) *boundedCursor {
+	b := &boundedCursor{ctx: ctx, conn: s.pgx, ownLimit: stateOf(s.pgx).maxMessage}
+	if b.ownLimit == 0 || s.MaxRowBytes < b.ownLimit {
+		s.pgx.PgConn().Frontend().SetMaxBodyLen(s.MaxRowBytes)
+	}
+	return b
 }
 
 type boundedCursor struct {
@@ -80,17 +109,21 @@ func (b *boundedCursor) AppendRow(dst []byte, keys document.Keys) ([]byte, error
 	return nil, &cursor.RowTooLargeError{Widest: b.onlyWideColumn()}
 }
 
-// SkipRow waits, once pgx has given up the connection, for the server to close
-// its end. That shows that the statement is over.
 func (b *boundedCursor) SkipRow() error {
 	if !b.refused {
 		if err := b.rows.SkipRow(); b.passes(err) {
 			return err
 		}
 	}
+	return cmp.Or[error](b.awaitEnd(), &cursor.RowTooLargeError{Widest: -1})
+}
+
+// awaitEnd waits, once pgx has given up the connection, for the server to close
+// its end. That shows that the statement is over.
+func (b *boundedCursor) awaitEnd() error {
 	select {
 	case <-b.conn.PgConn().CleanupDone():
-		return &cursor.RowTooLargeError{Widest: -1}
+		return nil
 	case <-b.ctx.Done():
 		return b.ctx.Err()
 	}

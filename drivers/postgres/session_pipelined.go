@@ -109,14 +109,16 @@ func (s *pipelinedSession) Open(ctx context.Context, statement cursor.Statement,
 }
 
 func (s *pipelinedSession) Exec(ctx context.Context, statement cursor.Statement) (driver.Result, error) {
-	c, err := s.start(ctx, statement)
-	if err == nil {
-		err = c.Close()
-	}
-	if err != nil {
-		return nil, err
-	}
-	return driver.RowsAffected(c.rows.CommandTag().RowsAffected()), nil
+	return s.boundedExec(ctx, func() (driver.Result, error) {
+		c, err := s.start(ctx, statement)
+		if err == nil {
+			err = c.Close()
+		}
+		if err != nil {
+			return nil, err
+		}
+		return driver.RowsAffected(c.rows.CommandTag().RowsAffected()), nil
+	})
 }
 
 var errBaselineChanged = errors.New("the connection's baseline has changed")

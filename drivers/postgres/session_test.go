@@ -231,6 +231,26 @@ func TestHugeRowIsRefusedBeforeItIsRead(t *testing.T) {
 	})
 }
 
+func TestWriteWhoseMessageQuotesAHugeValueIsRolledBack(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		d.Exec(t, "CREATE TABLE t (n int)",
+			"CREATE FUNCTION warn(s text) RETURNS int LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '%', s; RETURN 1; END $$")
+		a := newAgent(t, d.Open(t, "pgx+json"))
+		const huge = "repeat(repeat('x', 1000), 5000)"
+		for _, value := range []string{"warn(" + huge + ")", huge + "::int"} {
+			e := a.call("execute_sql", "INSERT INTO t VALUES ("+value+")", envelope.ResultTooLarge)
+			if !strings.HasSuffix(e.Summary, "quotes a long value. It was rolled back.") {
+				t.Errorf("%s: %s", value, e.Summary)
+			}
+		}
+		a.call("execute_sql", "DELETE FROM t WHERE n = 2", "")
+		if got := a.own("SELECT " + huge + " WHERE NOT EXISTS (TABLE t)"); len(got) != 5000000 {
+			t.Errorf("the application then read %d bytes", len(got))
+		}
+	})
+}
+
 func TestPoolersNextClientFindsNothingOfACall(t *testing.T) {
 	t.Parallel()
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
