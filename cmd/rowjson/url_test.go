@@ -49,7 +49,7 @@ func TestPostgresURLsOfOtherClients(t *testing.T) {
 		for address, want := range map[string]string{
 			withQuery(d.URL, "schema=My%20Shop&pgbouncer=true&connection_limit=1"):                               `[["My Shop",""]]`,
 			withQuery(d.URL, "keepalives=1&keepalives_idle=30&gssencmode=disable&fallback_application_name=a+b"): `[["public","a+b"]]`,
-			withQuery(d.URL, "options=-c%20search_path=shop&supa=base-pooler.x"):                                 `[["shop",""]]`,
+			withQuery(d.URL, "options=-c%20search_path=shop&supa=base-pooler.x&description_cache_capacity=0"):    `[["shop",""]]`,
 			asJDBC(t, d.URL, "postgresql", "currentSchema=shop,public&ApplicationName=a+b&prepareThreshold=0"):   `[["shop","a b"]]`,
 		} {
 			wantRows(t, address, sql, want)
@@ -58,6 +58,9 @@ func TestPostgresURLsOfOtherClients(t *testing.T) {
 		wantRows(t, strings.NewReplacer("postgres:", "postgresql+psycopg2:", "%5E", "^").Replace(account.URL), "SELECT 1", "[[1]]")
 		for query, name := range map[string]string{"colour=hunter2": "colour", "work_mem=much": "work_mem", "options=-ccolour%3Dred": "options"} {
 			wantFailure(t, withQuery(d.URL, query), envelope.ConnectionFailed, `the URL's parameter "`+name+`" is refused by the server`)
+		}
+		for _, query := range []string{"options=endpoint%3Da", "role=absent", "session_authorization=postgres", "client_encoding=none"} {
+			wantFailure(t, withQuery(account.URL, query), envelope.ConnectionFailed, "the server refused a parameter of the connection's URL")
 		}
 	}, "postgres")
 }

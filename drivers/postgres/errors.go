@@ -40,7 +40,7 @@ var detailsRow = []string{"23502", "23514", "44000"}
 var (
 	missingName = regexp.MustCompile(`^(?:column|relation|table|view) (?:"(.+?)"|(\S+))(?: of relation ".+")? does not exist`)
 	// startupParameter matches the refusal of a connection's parameter, by PostgreSQL or PgBouncer.
-	startupParameter = regexp.MustCompile(`^(unrecognized configuration|invalid value for|unsupported startup) parameter`)
+	startupParameter = regexp.MustCompile(`^(unrecognized configuration|unsupported startup) parameter|^permission denied to set `)
 	// pgx gives these only as text.
 	argumentError = regexp.MustCompile(`^(expected \d+ arguments, got|failed to encode args|mismatched param and argument count|insufficient arguments|unused argument)|^pq: got \d+ parameters`)
 )
@@ -129,7 +129,8 @@ func diagnoseServer(e *pgconn.PgError) dberror.Diagnosis {
 // a statement. PgBouncer gives all of its own errors one SQLSTATE.
 func diagnoseFatal(d dberror.Diagnosis) dberror.Diagnosis {
 	switch {
-	case startupParameter.MatchString(d.Message):
+	// A login holds no SQL and no data, apart from its parameters.
+	case startupParameter.MatchString(d.Message), d.Code == envelope.SyntaxError, d.Code == envelope.DataError:
 		d.Code, d.Message = envelope.ConnectionFailed, "the server refused a parameter of the connection's URL: "+d.Message
 	case d.Code != envelope.SQLError:
 	case strings.Contains(d.Message, "authentication failed"):

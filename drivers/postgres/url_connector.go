@@ -3,7 +3,6 @@ package postgres
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -75,7 +74,7 @@ func (s *urlSettings) apply(config *pgx.ConnConfig, clientName string) {
 	}
 	for _, attempt := range attempts(config) {
 		if c := attempt.TLSConfig; c != nil {
-			c.MinVersion, c.MaxVersion = max(s.tlsVersions.lowest, tls.VersionTLS12), s.tlsVersions.highest
+			c.MinVersion, c.MaxVersion = s.tlsVersions.lowest, s.tlsVersions.highest
 		}
 	}
 }

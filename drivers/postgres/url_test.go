@@ -62,13 +62,14 @@ func TestEachClientsWordsForTLS(t *testing.T) {
 		"jdbc:postgresql ssl":                       "verify-full",
 		"jdbc:postgresql ssl=true&sslmode=require":  "require",
 		"jdbc:postgresql ssl=true&sslfactory=org.postgresql.ssl.NonValidatingFactory": "require",
-		"postgres sslmode=sometimes":        `the URL's parameter "sslmode" must be ` + modeChoice,
-		"postgres ssl=true&sslmode=disable": `the URL's parameter "sslmode" turns TLS off, and the URL's parameter "ssl" asks for it: remove one`,
-		"postgres sslidentity=a.p12":        `the URL's parameter "sslidentity" is not supported: ` + tlsAdvice,
-		"postgres gssencmode=require":       `the URL's parameter "gssencmode" asks for GSSAPI encryption, which is not supported: ` + tlsAdvice,
-		"postgres sslcrl=a.crl":             `the URL's parameter "sslcrl" is not supported: remove it to connect without that check`,
-		"postgres sslrootcert=url.go":       "the connection string is not valid: failed to configure TLS: unable to add CA to cert pool",
-		"postgres sslcert=ca.pem&sslkey=":   `the URL's parameter "sslcert" needs sslkey=FILE: if it names the server's CA, as in Prisma, write sslrootcert=FILE`,
+		"postgres ssl_max_protocol_version=TLSv1.1":                                   `the URL's parameter "ssl_max_protocol_version" must be at least TLSv1.2, and no less than ssl_min_protocol_version`,
+		"postgres sslmode=sometimes":                                                  `the URL's parameter "sslmode" must be ` + modeChoice,
+		"postgres ssl=true&sslmode=disable":                                           `the URL's parameter "sslmode" turns TLS off, and the URL's parameter "ssl" asks for it: remove one`,
+		"postgres sslidentity=a.p12":                                                  `the URL's parameter "sslidentity" is not supported: ` + tlsAdvice,
+		"postgres gssencmode=require":                                                 `the URL's parameter "gssencmode" asks for GSSAPI encryption, which is not supported: ` + tlsAdvice,
+		"postgres sslcrl=a.crl":                                                       `the URL's parameter "sslcrl" is not supported: remove it to connect without that check`,
+		"postgres sslrootcert=url.go":                                                 "the connection string is not valid: failed to configure TLS: unable to add CA to cert pool",
+		"postgres sslcert=ca.pem&sslkey=":                                             `the URL's parameter "sslcert" needs sslkey=FILE: if it names the server's CA, as in Prisma, write sslrootcert=FILE`,
 	} {
 		scheme, query, _ := strings.Cut(raw, " ")
 		var got string

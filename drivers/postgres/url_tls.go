@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"crypto/tls"
 	"slices"
 	"strings"
 
@@ -22,17 +23,17 @@ var sslModes = map[urlparam.TLSMode]string{
 
 // takeTLS sets sslmode to the most that any parameter asks for, and returns that.
 func (s *urlSettings) takeTLS(params *urlparam.List, jdbc bool) urlparam.TLSMode {
-	tls := params.TLS()
+	asked := params.TLS()
 	for _, p := range params.Take("sslmode") {
-		tls.AskByWord(p, modeChoice)
+		asked.AskByWord(p, modeChoice)
 	}
-	verifies := jdbc && tls.Mode < urlparam.Require // JDBC's ssl=true does, unless it is told otherwise.
+	verifies := jdbc && asked.Mode < urlparam.Require // JDBC's ssl=true does, unless it is told otherwise.
 	for _, p := range params.Take("sslfactory") {
 		switch strings.TrimPrefix(p.Value, "org.postgresql.ssl.") {
 		case "NonValidatingFactory":
 			verifies = false
 		case "DefaultJavaSSLFactory":
-			tls.Ask(p, urlparam.VerifyFull)
+			asked.Ask(p, urlparam.VerifyFull)
 		case "LibPQFactory":
 		default:
 			params.Fail(p, "is not supported: "+tlsAdvice)
@@ -42,15 +43,15 @@ func (s *urlSettings) takeTLS(params *urlparam.List, jdbc bool) urlparam.TLSMode
 		if p.Value == "" {
 			p.Value = "true"
 		}
-		tls.AskByWord(p, "true, false or one of "+modeChoice)
-		if verifies && tls.Mode == urlparam.Require {
-			tls.Ask(p, urlparam.VerifyFull)
+		asked.AskByWord(p, "true, false or one of "+modeChoice)
+		if verifies && asked.Mode == urlparam.Require {
+			asked.Ask(p, urlparam.VerifyFull)
 		}
 	}
-	tls.TakeSwitch(urlparam.Require, urlparam.Unset, "requiressl")
-	tls.TakeAccept(urlparam.Unset)
-	if tls.Mode != urlparam.Unset {
-		s.query.Set("sslmode", sslModes[tls.Mode])
+	asked.TakeSwitch(urlparam.Require, urlparam.Unset, "requiressl")
+	asked.TakeAccept(urlparam.Unset)
+	if asked.Mode != urlparam.Unset {
+		s.query.Set("sslmode", sslModes[asked.Mode])
 	}
 
 	for _, p := range params.Take("gssencmode") {
@@ -60,10 +61,21 @@ func (s *urlSettings) takeTLS(params *urlparam.List, jdbc bool) urlparam.TLSMode
 	}
 	params.Refuse("is not supported: remove it to connect without that check", "sslcrl", "sslcrldir", "requirepeer")
 	params.Take("sslcompression") // No server since version 14 compresses.
-	s.tlsVersions.lowest, _ = params.TLSVersions("ssl_min_protocol_version")
-	_, s.tlsVersions.highest = params.TLSVersions("ssl_max_protocol_version")
+	s.takeTLSVersions(params)
 	s.pass(params, strings.Fields(`sslrootcert sslcert sslkey sslpassword sslcertmode sslsni sslnegotiation channel_binding ssl_renegotiation_limit`))
-	return tls.Mode
+	return asked.Mode
+}
+
+// takeTLSVersions refuses a range that holds no version, since under sslmode=prefer
+// the failed handshake would lead to a connection without TLS.
+func (s *urlSettings) takeTLSVersions(params *urlparam.List) {
+	const upperBound = "ssl_max_protocol_version"
+	lowest, _ := params.TLSVersions("ssl_min_protocol_version")
+	_, highest := params.TLSVersions(upperBound)
+	s.tlsVersions.lowest, s.tlsVersions.highest = max(lowest, tls.VersionTLS12), highest
+	if highest != 0 && highest < s.tlsVersions.lowest {
+		params.Fail(urlparam.Param{Key: upperBound}, "must be at least TLSv1.2, and no less than ssl_min_protocol_version")
+	}
 }
 
 // requireTLSForFiles keeps a CA or a client certificate from going unused, as it
