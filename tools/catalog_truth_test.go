@@ -134,7 +134,11 @@ func TestConstraintsThatAreNotEnforcedAreNotClaimed(t *testing.T) {
 		d.Exec(t, "CREATE TABLE t (id int PRIMARY KEY, a int, b int NOT NULL)", "INSERT INTO t VALUES (1, NULL, -1)",
 			`DO $$ BEGIN IF current_setting('server_version_num')::int >= 180000 THEN
 				EXECUTE 'ALTER TABLE t ADD NOT NULL a NOT VALID, ADD CHECK (b > 0) NOT ENFORCED, ADD FOREIGN KEY (b) REFERENCES t NOT ENFORCED';
-			END IF; END $$`)
+			END IF; END $$`,
+			"ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES t",
+			`DO $$ DECLARE g name; BEGIN FOR g IN SELECT tgname FROM pg_trigger WHERE tgrelid = 't'::regclass LOOP
+				EXECUTE format('ALTER TABLE t ENABLE REPLICA TRIGGER %I', g);
+			END LOOP; END $$`)
 		const want = "schema public \"\"\ntable t\n  id integer NOT NULL\n  a integer\n  b integer NOT NULL\n  PRIMARY KEY id\n"
 		if got := catalogText(t, d, d.Open(t, s.Driver)); got != want {
 			t.Errorf("got\n%swant\n%s", got, want)

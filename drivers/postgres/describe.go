@@ -27,9 +27,9 @@ func mayReadAllUsedBy(alias string) string {
 // not the table itself declares it. Column numbers differ between members, so keys
 // are compared by their columns' names.
 //
-// Left out are a key that is NOT VALID or whose triggers are disabled, a key on a
-// PERIOD, which does not say that values are equal, and the copy that a key has
-// for each partition of the table that it refers to.
+// Left out are a key that is NOT VALID or whose triggers are disabled or only for
+// a replica, a key on a PERIOD, which does not say that values are equal, and the copy
+// that a key has for each partition of the table that it refers to.
 var foreignKeysQuery = qualifyLater(withTables + `
 	SELECT i, k.n = 1, ` + toHex("k.own") + `, ` + toHex("nspname") + `, ` + toHex("relname") + `,
 		` + toHex("SELECT attname FROM pg_attribute WHERE attrelid = confrelid AND attnum = k.other") + `
@@ -41,7 +41,7 @@ var foreignKeysQuery = qualifyLater(withTables + `
 		FROM pg_constraint f
 		WHERE conrelid = ANY (members) AND contype = 'f' AND convalidated
 			AND (SELECT p.confrelid = f.confrelid FROM pg_constraint p WHERE p.oid = f.conparentid) IS NOT FALSE
-			AND (SELECT bool_or(tgenabled = 'D') FROM pg_trigger WHERE tgconstraint = f.oid) IS NOT TRUE
+			AND (SELECT bool_or(tgenabled = ANY ('{D,R}')) FROM pg_trigger WHERE tgconstraint = f.oid) IS NOT TRUE
 			AND (SELECT indisexclusion FROM pg_index WHERE indexrelid = f.conindid) IS NOT TRUE
 		GROUP BY confrelid, confkey, names
 		HAVING count(DISTINCT conrelid) FILTER (WHERE (SELECT m.relkind <> 'p' FROM pg_class m WHERE m.oid = conrelid)) = (
