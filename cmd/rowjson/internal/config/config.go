@@ -84,7 +84,7 @@ func Load(path string) (Config, error) {
 		"maxBytes":     scalar(d, &c.MaxBytes, AtLeast(1)),
 		"timeout":      scalar(d, &c.Timeout, ParseTimeout),
 		"requireLimit": scalar(d, &c.RequireLimit, parseBool),
-		"tools":        d.names(&c.Tools, nonEmpty),
+		"tools":        d.list(d.placed(&c.Tools, nonEmpty)),
 		"http":         scalar(d, &c.HTTP, ParseAddress),
 		"maxCalls":     scalar(d, &c.MaxCalls, AtLeast(1)),
 		"lean":         scalar(d, &c.Lean, parseBool),

@@ -63,6 +63,14 @@ func TestFileWithEveryKeyLoadsWholeHoweverItIsSaved(t *testing.T) {
 	}
 }
 
+// Stored files may have tags on these keys, which have never refused one.
+func TestOlderKeysIgnoreTags(t *testing.T) {
+	got, err := load(t, "tools: [!tool run_query]\nsources: [{name: !n a, url: !u 'sqlite:a.db', description: !d text}]")
+	if err != nil || got.Tools[0].Text != "run_query" || got.Sources[0].Description != "text" {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func TestVariablesAreExpandedOnceAfterParsing(t *testing.T) {
 	t.Setenv("NOTE", "a: b # ${N}\nmaxRows: 1")
 	t.Setenv("N", "7")

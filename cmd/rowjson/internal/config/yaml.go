@@ -153,12 +153,17 @@ func orEmpty(list field) field {
 	}
 }
 
-// name adds one value, with its place, to dst.
-func (d decoder) name(dst *[]Name, parse func(string) (string, error)) field {
-	return d.literal(func(n *yaml.Node) error {
+// placed adds one value, with its place, to dst.
+func (d decoder) placed(dst *[]Name, parse func(string) (string, error)) field {
+	return func(n *yaml.Node) error {
 		*dst = append(*dst, Name{Place: d.place(n)})
 		return scalar(d, &(*dst)[len(*dst)-1].Text, parse)(n)
-	})
+	}
+}
+
+// name is placed for a value that must be literal.
+func (d decoder) name(dst *[]Name, parse func(string) (string, error)) field {
+	return d.literal(d.placed(dst, parse))
 }
 
 func (d decoder) names(dst *[]Name, parse func(string) (string, error)) field {
