@@ -70,7 +70,7 @@ func diagnose(err error) (dberror.Diagnosis, bool) {
 	switch {
 	case errors.Is(err, mysql.ErrInvalidConn):
 		d.Code, d.Message = envelope.ConnectionFailed, "the connection to the server was lost: "+d.Message
-	case errors.Is(err, mysql.ErrPktTooLarge):
+	case errors.Is(err, mysql.ErrPktTooLarge), strings.HasPrefix(d.Message, "argument count mismatch (got: "):
 		d.Code = envelope.InvalidArgument
 	case errors.Is(err, mysql.ErrNoTLS), errors.Is(err, mysql.ErrOldProtocol), errors.Is(err, mysql.ErrMalformPkt),
 		errors.Is(err, mysql.ErrPktSync), errors.Is(err, mysql.ErrPktSyncMul):

@@ -66,7 +66,7 @@ func TestToolsOnlyLowerTheServersTimeout(t *testing.T) {
 			name, usual := timeLimit(d, usual)
 			_, during := timeLimit(d, during)
 			for _, open := range []pool{applicationPool, commandPool} {
-				db := open(t, d, fmt.Sprint(name, "=", usual))
+				db := open(t, d, fmt.Sprint(name, "=", usual), "div_precision_increment=0")
 				succeeded(t, agent(t, db, tools.Options{Timeout: 40 * time.Second})("run_query", "SELECT 1"))
 				call := agent(t, db, tools.Options{Timeout: time.Minute + 499*time.Millisecond})
 				wantRows(t, call("run_query", "SELECT @@"+name), fmt.Sprintf("[[%v]]", during))
@@ -81,7 +81,7 @@ func TestCallLeavesTheConnectionAsItWas(t *testing.T) {
 		name, limit := timeLimit(d, 90.25)
 		state := "SELECT connection_id(), @@sql_select_limit, @@max_error_count, @@" + name
 		for _, setting := range []string{"completion_type=1", "completion_type=2", "autocommit=0"} {
-			db := applicationPool(t, d, setting, fmt.Sprint(name, "=", limit), "sql_select_limit=2", "max_error_count=1")
+			db := applicationPool(t, d, setting, fmt.Sprint(name, "=", limit), "sql_select_limit=2", "max_error_count=1", "div_precision_increment=0")
 			before, call := rowsOf(t, envelopetest.Query(t, db, state)), agent(t, db, tools.Options{})
 			for _, c := range []struct {
 				tool, sql string
@@ -89,6 +89,7 @@ func TestCallLeavesTheConnectionAsItWas(t *testing.T) {
 			}{
 				{"run_query", "SELECT soundex(id) FROM t", ""},
 				{"run_query", "SELECT absent FROM t", envelope.ColumnNotFound},
+				{"run_query", "SELECT id FROM t WHERE id = ?", envelope.InvalidArgument},
 				{"execute_sql", "UPDATE t SET id = -id", ""},
 				{"execute_sql", "UPDATE t SET id = 'x'", envelope.DataError},
 			} {

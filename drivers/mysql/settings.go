@@ -26,7 +26,7 @@ type settings struct {
 func readSettings(ctx context.Context, conn *sql.Conn) (s settings, err error) {
 	var seconds float64
 	err = catalog.Scan(ctx, conn, `SELECT 0 /*M! + 1 */, @@sql_mode, @@sql_select_limit, @@max_error_count,
-		0 /*M! + @@max_statement_time */ /*!50708 + @@max_execution_time / 1000 */ FROM (SELECT 1) one LIMIT 1`,
+		0 /*M! + @@max_statement_time */ /*!50708 + @@max_execution_time * 0.001 */ FROM (SELECT 1) one LIMIT 1`,
 		nil, func() {}, &s.mariaDB, &s.sqlMode, &s.selectLimit, &s.maxWarnings, &seconds)
 	s.timeLimit = time.Duration(math.Round(seconds*1e6)) * time.Microsecond
 	return s, err
