@@ -25,7 +25,7 @@ func (trinoEngine) Check(ctx context.Context, db *sql.DB, _ engine.Use) ([]engin
 
 // Prepare has the server analyse the query. A prepared statement travels in a header.
 func (trinoEngine) Prepare(ctx context.Context, db *sql.DB, q engine.Trial) error {
-	rows, err := db.QueryContext(ctx, "DESCRIBE INPUT trial", sql.Named("X-Trino-Prepared-Statement", "trial="+url.QueryEscape(q.SQL)))
+	rows, err := db.QueryContext(ctx, "DESCRIBE INPUT trial", sql.Named("X-Trino-Prepared-Statement", "trial="+url.QueryEscape(withoutTerminator(q.SQL))))
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,8 @@ var codes = dberror.Index(map[envelope.Code][]string{
 
 var (
 	position    = regexp.MustCompile(`^line \d+:\d+: `)
-	missingName = regexp.MustCompile(`(?:Table|Column) '(.+)' (?:does not exist|cannot be resolved)|does not exist in target table: (.+)`)
+	missingName = regexp.MustCompile(`(?:Table|Column) '(.+)' (?:does not exist|cannot be resolved)|does not exist in target table: (.+)|` +
+		`UPDATE SET target column (.+) doesn't exist`)
 )
 
 func diagnose(err error) (dberror.Diagnosis, bool) {

@@ -3,9 +3,12 @@ package trino
 import (
 	"database/sql"
 	"database/sql/driver"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/catalog"
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/engine"
@@ -117,6 +120,30 @@ func TestEngineHoldsWithoutTheGuard(t *testing.T) {
 		wantRows(t, envelopetest.Query(t, db, "SELECT id, current_catalog, current_timezone() FROM t"), `[[1,"memory","America/Sao_Paulo"]]`)
 		wantFailure(t, envelopetest.Query(t, db, "EXECUTE p"), envelope.SQLError, "Prepared statement not found: p")
 		wantRows(t, envelopetest.Query(t, db, "INSERT INTO t VALUES 2"), `[[1]]`)
+	})
+}
+
+// The policy refuses no scalar function, since none of Trino's own does more than compute.
+func TestEveryVolatileFunctionIsHarmless(t *testing.T) {
+	t.Parallel()
+	// Trino calls some functions nondeterministic only because they take a lambda.
+	harmless := strings.Fields("rand random shuffle uuid map_filter map_zip_with reduce transform transform_keys transform_values zip_with")
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		var name, other string
+		var deterministic bool
+		volatile := 0
+		err := catalog.Scan(t.Context(), d.Open(t, "trino"), "SHOW FUNCTIONS", nil, func() {
+			if deterministic {
+				return
+			}
+			volatile++
+			if !slices.Contains(harmless, name) {
+				t.Errorf("add %s to the policy, or to the test's harmless functions", name)
+			}
+		}, &name, &other, &other, &other, &deterministic, &other)
+		if err != nil || volatile == 0 {
+			t.Errorf("the server listed %d volatile functions: %v", volatile, err)
+		}
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/tools"
@@ -50,6 +51,15 @@ func TestToolsReportWarningsOnce(t *testing.T) {
 			if got := envelopetest.Want(t, call("run_query", c[0]), "").Summary; got != c[1] {
 				t.Errorf("%s: got %q, want %q", c[0], got, c[1])
 			}
+		}
+	})
+}
+
+func TestCheckDropsASemicolonAsTheToolsDo(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		if err := (trinoEngine{}).Prepare(t.Context(), d.Open(t, "trino"), engine.Trial{SQL: "SELECT ';' = ?; -- end", Parameters: 1}); err != nil {
+			t.Error(err)
 		}
 	})
 }

@@ -104,6 +104,7 @@ func TestWritesSayWhatBecameOfThem(t *testing.T) {
 			{"run_query", `SELECT 1 / count(*) FROM t`, `DATA_ERROR Division by zero`}, // its aborted transaction must not outlive it
 			{"execute_sql", `INSERT INTO t VALUES 1, 2; -- two`, `{"columns":[],"rows":[],"rowsAffected":2}`},
 			{"execute_sql", `INSERT INTO t (idd) VALUES 3`, `COLUMN_NOT_FOUND Insert column name does not exist in target table: idd. Did you mean "id"? Nothing was written.`},
+			{"execute_sql", `UPDATE t SET idd = 3`, `COLUMN_NOT_FOUND line 1:14: The UPDATE SET target column idd doesn't exist. Did you mean "id"? Nothing was written.`},
 			{"execute_sql", `INSERT INTO t SELECT 1 / (id - id) FROM t`,
 				`DATA_ERROR Division by zero. Trino ran it in autocommit, and not every connector undoes a failed write. Check before running it again.`},
 			{"execute_sql", `USE tpch.tiny`, `INVALID_ARGUMENT USE is not allowed: each call is a transaction of its own, on a shared connection.`},
