@@ -251,6 +251,20 @@ func TestWriteWhoseMessageQuotesAHugeValueIsRolledBack(t *testing.T) {
 	})
 }
 
+func TestConstraintsSummaryLeavesOutTheFailingRow(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		d.Exec(t, "CREATE TABLE people (age int NOT NULL CHECK (age > 0), hash text)", "INSERT INTO people VALUES (30, 'hunter2')",
+			"CREATE VIEW adults AS SELECT * FROM people WHERE age >= 18 WITH CHECK OPTION")
+		a := newAgent(t, d.Open(t, "pgx+json"))
+		for _, statement := range []string{"UPDATE people SET age = NULL", "UPDATE people SET age = -1", "UPDATE adults SET age = 9"} {
+			if e := a.call("execute_sql", statement, envelope.ConstraintViolation); strings.Contains(e.Summary, "hunter2") {
+				t.Errorf("%s: %s", statement, e.Summary)
+			}
+		}
+	})
+}
+
 func TestPoolersNextClientFindsNothingOfACall(t *testing.T) {
 	t.Parallel()
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
