@@ -84,6 +84,9 @@ func TestMySQLURLsOfOtherClients(t *testing.T) {
 		} {
 			wantFailure(t, withQuery(d.URL, query), envelope.ConnectionFailed, `the URL's parameter "`+name+`" is refused by the server`)
 		}
+		for _, query := range []string{"charset=absent&wait_timeout=77", "charset=ucs2", "collation=absent", "charset=utf8mb4&collation=latin1_bin"} {
+			wantFailure(t, withQuery(d.URL, query), envelope.ConnectionFailed, `the URL's parameter "charset" or "collation" is refused`)
+		}
 	}, "mariadb", "mysql")
 }
 

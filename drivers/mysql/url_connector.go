@@ -68,7 +68,7 @@ func (c *urlConnector) logIn(ctx context.Context) (driver.Conn, error) {
 	if _, refused := errors.AsType[*mysql.MySQLError](err); refused && len(config.Params) > 0 && !loginFailed(err) {
 		return nil, c.blame(ctx, config, err)
 	}
-	return conn, err
+	return conn, blameCharset(err)
 }
 
 func (c *urlConnector) connectWith(ctx context.Context, config *mysql.Config) (driver.Conn, error) {
@@ -103,7 +103,7 @@ func (c *urlConnector) blame(ctx context.Context, config *mysql.Config, err erro
 	plain.Params = nil
 	conn, connectErr := c.connectWith(ctx, plain)
 	if connectErr != nil {
-		return err
+		return blameCharset(err)
 	}
 	defer conn.Close()
 	for _, name := range slices.Sorted(maps.Keys(config.Params)) {
@@ -120,4 +120,21 @@ func (c *urlConnector) blame(ctx context.Context, config *mysql.Config, err erro
 		return dberror.New(envelope.ConnectionFailed, fmt.Sprintf("the URL's parameter %q is refused by the server: %s", name, reason), err)
 	}
 	return err
+}
+
+// charsetErrors are how a server refuses the driver's SET NAMES.
+var charsetErrors = []uint16{1115, 1231, 1253, 1273}
+
+// blameCharset returns err itself, unless a character set or a collation has failed the login.
+func blameCharset(err error) error {
+	var reason string
+	switch refusal, ok := errors.AsType[*mysql.MySQLError](err); {
+	case ok && slices.Contains(charsetErrors, refusal.Number):
+		reason = refusal.Message
+	case err != nil && strings.HasPrefix(err.Error(), "unknown collation: "): // the driver's own
+		reason = err.Error()
+	default:
+		return err
+	}
+	return dberror.New(envelope.ConnectionFailed, `the URL's parameter "charset" or "collation" is refused: `+reason, err)
 }
