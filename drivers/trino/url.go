@@ -92,6 +92,9 @@ func takeQuery(params *urlparam.List) url.Values {
 			if p.Is("catalog", "schema") {
 				p.Value = strings.ToLower(p.Value)
 			}
+			if p.Is("timezone") && !isZone(p.Value) {
+				params.Fail(p, "must be a zone such as Europe/Berlin, or an offset such as %2B05:30")
+			}
 			query.Set(name, p.Value)
 		}
 	}
@@ -99,6 +102,12 @@ func takeQuery(params *urlparam.List) url.Values {
 		params.Fail(p, "is not one that Trino's Go client knows")
 	}
 	return query
+}
+
+// isZone asks the client, which reads a zone only when it opens a connection. That sends nothing.
+func isZone(name string) bool {
+	conn, err := new(trino.Driver).Open("http://localhost?timezone=" + url.QueryEscape(name))
+	return err == nil && conn.Close() == nil
 }
 
 // check finds what the client would ignore, such as a certificate without TLS.

@@ -26,6 +26,8 @@ func TestURLBecomesTheClientsDSN(t *testing.T) {
 		"trino://ada@lake?SSL=maybe":                 `the URL's parameter "SSL" must be true or false`,
 		"trino://ada@lake?ssl=false&SSL=true":        `the URL's parameter "ssl" turns TLS off, and the URL's parameter "SSL" asks for it: remove one`,
 		"trino://ada@lake?source=a&source=b":         `the URL's parameter "source" is given twice`,
+		"trino://ada@lake?timezone=%2B05:30":         "http://ada@lake:8080?request_retry_timeout=5s&source=rowjson&timezone=%2B05%3A30",
+		"trino://ada@lake?timezone=Berlin":           `the URL's parameter "timezone" must be a zone such as Europe/Berlin, or an offset such as %2B05:30`,
 		"trino://ada@lake?colour=red":                `the URL's parameter "colour" is not one that Trino's Go client knows`,
 		"trino://ada@lake?sslmode=require":           `the URL's parameter "sslmode" is not supported: ` + tlsAdvice,
 		"trino://ada@lake?SSLTrustStorePath=a.jks":   `the URL's parameter "SSLTrustStorePath" is not supported: ` + tlsAdvice,
