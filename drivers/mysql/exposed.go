@@ -14,13 +14,13 @@ import (
 
 type qualifiedName struct{ schema, name string }
 
-func (n qualifiedName) sql() string { return backquoted(n.schema) + "." + backquoted(n.name) }
+func (n qualifiedName) sql() string {
+	return syntax.QuoteName(n.schema) + "." + syntax.QuoteName(n.name)
+}
 
 func (n qualifiedName) system() bool {
 	return slices.Contains([]string{"information_schema", "performance_schema", "mysql", "sys"}, n.schema)
 }
-
-func backquoted(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
 // readable is what a connection can select from, under its present role.
 type readable struct {
@@ -107,9 +107,9 @@ func (r *readable) exposure(table qualifiedName) (what string, rest []string) {
 	var secret []string
 	for _, column := range r.columns[table] {
 		if r.hidden.Column(table.schema, table.name, column) {
-			secret = append(secret, table.sql()+"."+backquoted(column))
+			secret = append(secret, table.sql()+"."+syntax.QuoteName(column))
 		} else {
-			rest = append(rest, backquoted(column))
+			rest = append(rest, syntax.QuoteName(column))
 		}
 	}
 	return strings.Join(secret, ", "), rest
@@ -158,7 +158,7 @@ func (r *readable) shows(view qualifiedName, seen map[qualifiedName]bool) string
 		}
 		for _, table := range slices.Concat(tables[s.At(i-2).Text], tables["*"]) {
 			if r.hidden.Column(table.schema, table.name, t.Text) && !table.system() {
-				return table.sql() + "." + backquoted(t.Text)
+				return table.sql() + "." + syntax.QuoteName(t.Text)
 			}
 		}
 	}

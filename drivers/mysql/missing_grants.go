@@ -48,10 +48,10 @@ func (mysqlEngine) MissingGrants(ctx context.Context, db *sql.DB, q engine.Trial
 	case q.Hidden.Column(table.schema, table.name, column):
 		return nil, nil
 	case column != "":
-		privilege += " (" + backquoted(column) + ")"
+		privilege += " (" + syntax.QuoteName(column) + ")"
 	case privilege == "SELECT" && q.Hidden != nil: // the table may have a hidden column, or be a view of one
 		return nil, nil
 	}
 	at := strings.LastIndex(account, "@")
-	return []string{"GRANT " + privilege + " ON " + table.sql() + " TO " + backquoted(account[:at]) + "@" + backquoted(account[at+1:])}, nil
+	return []string{"GRANT " + privilege + " ON " + table.sql() + " TO " + syntax.QuoteName(account[:at]) + "@" + syntax.QuoteName(account[at+1:])}, nil
 }
