@@ -141,3 +141,17 @@ func TestCanceledWriteIsNotSaidToBeUndone(t *testing.T) {
 		}
 	})
 }
+
+func TestClientsOwnTimeoutIsAnUnconfirmedStop(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		d.Exec(t, "CREATE TABLE w (name varchar)")
+		// The query waits for a second worker, which never comes.
+		db := d.Open(t, "trino+json", "query_timeout=500ms", "session_properties=required_workers_count:2")
+		var out strings.Builder
+		_ = rowjson.Exec(t.Context(), &out, db, "INSERT INTO w SELECT name FROM tpch.tiny.region")
+		if summary := envelopetest.Want(t, out.String(), envelope.Timeout).Summary; !strings.Contains(summary, cursor.Unconfirmed+" What it writes may take effect.") {
+			t.Error(summary)
+		}
+	})
+}

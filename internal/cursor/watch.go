@@ -199,6 +199,9 @@ func (w *Watch) Finish(err error) error {
 	}
 	defer w.hangUp()
 	o := outcome{answer: err, err: err, hungUp: w.driver.Err() != nil, interrupted: w.caller.Err() != nil}
+	if w.canceler.Location == Server && errors.Is(err, context.DeadlineExceeded) && !o.interrupted {
+		o.hungUp = true // at a deadline of the driver's own
+	}
 	if w.repeater != nil {
 		o.canceled, o.undelivered = w.repeater.wait()
 	}
