@@ -218,7 +218,10 @@ func TestCallDoesNotWaitForADialThatIgnoresItsContext(t *testing.T) {
 			returned := make(chan error, 1)
 			go func() { returned <- rowjson.Query(ctx, io.Discard, db, "SELECT sleep(0.2)") }()
 			select {
-			case <-returned:
+			case err := <-returned:
+				if err == nil {
+					t.Errorf("the call succeeded without the dial %s", dial)
+				}
 			case <-time.After(20 * time.Second):
 				t.Errorf("the call waits for the dial %s", dial)
 			}

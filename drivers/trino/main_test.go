@@ -2,7 +2,6 @@ package trino
 
 import (
 	"database/sql"
-	"encoding/json"
 	"net/http"
 	"os"
 	"testing"
@@ -68,9 +67,4 @@ func agent(t *testing.T, db *sql.DB, o tools.Options) func(tool, input string) s
 		}
 		return document
 	}
-}
-
-func sqlInput(query string) string {
-	input, _ := json.Marshal(map[string]string{"sql": query})
-	return string(input)
 }

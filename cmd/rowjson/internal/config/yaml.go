@@ -191,7 +191,7 @@ func (d decoder) literal(store field) field {
 		case isNull(n):
 			return d.at(n, errEmpty)
 		case !strings.HasPrefix(resolve(n).ShortTag(), "!!"):
-			return d.at(n, errors.New("tags are not supported: write ${NAME} for an environment variable, and quote a value that begins with !"))
+			return d.at(n, errors.New("tags are not supported: write ${NAME} for an environment variable, and quote a value whose first character is an exclamation mark"))
 		}
 		return store(n)
 	}
