@@ -219,14 +219,35 @@ func TestCallDoesNotWaitForADialThatIgnoresItsContext(t *testing.T) {
 			go func() { returned <- rowjson.Query(ctx, io.Discard, db, "SELECT sleep(0.2)") }()
 			select {
 			case err := <-returned:
-				if err == nil {
-					t.Errorf("the call succeeded without the dial %s", dial)
+				if err == nil && dial == "for the query" { // without its KILL, the first one runs to its end
+					t.Error("the call succeeded without a connection")
 				}
 			case <-time.After(20 * time.Second):
 				t.Errorf("the call waits for the dial %s", dial)
 			}
 			cancel()
 			db.SetMaxIdleConns(0)
+		}
+	}, "mariadb")
+}
+
+func TestCancelBeforeATransactionsStatementIsSentLeavesNoDoubt(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d, link := s.NewDatabase(t).ThroughProxy(t)
+		tx, err := d.Open(t, s.Driver+"+json").Begin()
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer tx.Rollback()
+		held, release := link.Hold("CONNECTION_ID") // which is asked before a connection's first statement
+		defer release()
+		ctx, cancel := context.WithCancel(t.Context())
+		go func() {
+			<-held
+			cancel()
+		}()
+		if e := envelopetest.Want(t, queried(t, ctx, rowjson.Options{}, tx, "SELECT sleep(1)"), envelope.Canceled); strings.Contains(e.Summary, cursor.Unconfirmed) {
+			t.Errorf("the summary is: %s", e.Summary)
 		}
 	}, "mariadb")
 }

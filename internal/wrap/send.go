@@ -93,13 +93,13 @@ func (c *Call) send(outside *outsideWatch) context.Context {
 }
 
 // settle finishes outside for a statement that has left no rows open. It becomes
-// the call's watch, unless a wrapped connection has given the call one.
+// the call's watch, unless a wrapped connection has taken the statement over.
 func (c *Call) settle(outside *outsideWatch, err error) {
 	if outside == nil {
 		return
 	}
 	_ = outside.Finish(err) // which returns err
-	if c.copier.Watch == nil {
+	if c.copier.Watch == nil && !c.recognized {
 		c.copier.Watch = outside.Watch
 	}
 }

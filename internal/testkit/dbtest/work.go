@@ -19,9 +19,16 @@ func (s *Server) Placeholder(n int) string {
 
 // Numbers returns a query that streams 10^digits rows of one integer column n,
 // from 0, in no set order. With 12 digits it never ends unless it is stopped.
+//
+// On PostgreSQL those endless rows have a second, wide column. A stop must read all that the
+// sockets hold, and that many narrow rows take longer than it may wait under the race detector.
 func (s *Server) Numbers(digits int) string {
 	if s.Engine == "postgres" {
-		return fmt.Sprintf("SELECT generate_series(0, 1%s - 1) AS n", strings.Repeat("0", digits))
+		query := fmt.Sprintf("SELECT generate_series(0, 1%s - 1) AS n", strings.Repeat("0", digits))
+		if digits >= 12 {
+			query += ", repeat('x', 500) AS padding"
+		}
+		return query
 	}
 	var tables []string
 	sum := "0"

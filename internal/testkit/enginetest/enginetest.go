@@ -107,7 +107,8 @@ func On(t testing.TB, s *dbtest.Server) Subject {
 			"explicitPrepare=false",        // so that the monitor sees the SQL of a query with arguments
 			"request_retry_max_attempts=1", // so that a rollback on a dead link ends with its trial
 		}
-		subject.Endless = "SELECT orderkey AS n FROM tpch.sf100000.orders"
+		// Wide rows, as in dbtest's Numbers.
+		subject.Endless = "SELECT orderkey AS n, rpad(comment, 500, 'x') AS padding FROM tpch.sf100000.orders"
 		return subject
 	}
 	subject.Cases = append(cases.Load(t, "values", s.Engine), cases.Load(t, "errors", s.Engine)...)

@@ -150,7 +150,7 @@ func (t *trial) statement() string {
 	if t.reason.streams {
 		query = t.subject.Endless
 	}
-	query = "SELECT n FROM (" + query + ") " + t.marker
+	query = "SELECT * FROM (" + query + ") " + t.marker
 	if t.route.writes {
 		return "INSERT INTO t (id) " + query
 	}
