@@ -28,11 +28,18 @@ var schema = sync.OnceValues(func() (*jsonschema.Resolved, error) {
 	return s.Resolve(nil)
 })
 
+// checked holds the short documents that have passed Check, since every path gives the same ones.
+var checked sync.Map
+
 // Check returns text as an Envelope, or an error unless it is one compact
 // document that satisfies the schema and has no ragged row.
 func Check(text string) (envelope.Envelope, error) {
 	var e envelope.Envelope
 	data := []byte(strings.TrimSuffix(text, "\n"))
+	if _, ok := checked.Load(text); ok {
+		err := json.Unmarshal(data, &e)
+		return e, err
+	}
 	var compact bytes.Buffer
 	if err := errors.Join(json.Compact(&compact, data), json.Unmarshal(data, &e)); err != nil {
 		return e, err
@@ -47,7 +54,11 @@ func Check(text string) (envelope.Envelope, error) {
 			}
 		}
 	}
-	return e, validate(data)
+	err := validate(data)
+	if err == nil && len(text) < 16<<10 {
+		checked.Store(strings.Clone(text), true)
+	}
+	return e, err
 }
 
 // validate checks only each result's first row: the schema says nothing of

@@ -13,7 +13,8 @@ import (
 var postgres = engine{
 	stop: syscall.SIGINT,
 	prepare: func(ctx context.Context, s *Server) error {
-		hba := "hostssl all " + CertUser + " all cert\nhost all all all scram-sha-256\n"
+		// The superuser is spared SCRAM without TLS: its hashing is slow under the race detector.
+		hba := "hostssl all " + CertUser + " all cert\nhostnossl all postgres all password\nhost all all all scram-sha-256\n"
 		if err := errors.Join(s.write("password", s.password), s.write("hba.conf", hba)); err != nil {
 			return err
 		}
