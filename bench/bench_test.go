@@ -34,7 +34,6 @@ func checkShapes(t *testing.T, engine string, contendersOn func(shape) []contend
 func TestEveryContenderWritesTheSameData(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, server *dbtest.Server) {
-		t.Parallel()
 		d := openNew(t, server)
 		checkShapes(t, d.engine, func(s shape) []contender {
 			if err := d.load(s); err != nil {

@@ -10,7 +10,6 @@ import (
 func TestAReadersDatabaseIsOnlyRead(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, server *dbtest.Server) {
-		t.Parallel()
 		d, s := openNew(t, server), order{Tiny: true}.sized(medium)
 		if err := d.load(s); err != nil {
 			t.Fatal(err)
