@@ -46,8 +46,7 @@ type part struct {
 	seconds map[string]float64
 }
 
-// parts are in the order in which they run. Those with targets come first, in
-// case a slow machine runs out of time.
+// parts are in the order in which they run.
 func parts() []part {
 	const p, m, s, d, none = postgresEngine, mysqlEngine, sqliteEngine, duckdbEngine, noEngine
 	type seconds = map[string]float64

@@ -23,7 +23,7 @@ import (
 	"time"
 )
 
-// defaultTime keeps a whole run, with its builds, under eight minutes.
+// defaultTime is exceeded on a slow machine, since every job runs at least three rounds.
 const defaultTime = 400 * time.Second
 
 type settings struct {
@@ -67,7 +67,7 @@ func parseFlags() settings {
 		return nil
 	})
 	flag.BoolVar(&s.update, "update", false, "with -only, replace those jobs in the last whole run and publish it again")
-	flag.DurationVar(&s.time, "time", defaultTime, "the most that a whole run takes after its builds; each job has its share")
+	flag.DurationVar(&s.time, "time", defaultTime, "how long a whole run aims to take after its builds; each job has its share")
 	flag.StringVar(&s.profiles, "profiles", "", "a `folder` to write each job's CPU profile to")
 	flag.BoolVar(&s.tiny, "tiny", false, "try every step on a few rows, and publish in a temporary folder")
 	flag.StringVar(&s.nextGo, "next-go", "go1.27.3", "the `toolchain` of the job mysql/next-go")

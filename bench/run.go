@@ -38,18 +38,13 @@ func runJobs(ctx context.Context, s settings, jobs []job, done func(outcome)) (e
 	}
 
 	r.progress("building, and starting servers")
-	var planned float64
 	for _, j := range jobs {
 		_, _, _ = r.prepare(j) // the job reports a failure
-		planned += j.seconds()
 	}
-	scale, end := s.time.Seconds()/defaultTime.Seconds(), time.Now().Add(s.time)
+	scale := s.time.Seconds() / defaultTime.Seconds()
 	for _, j := range jobs {
-		// A job can overrun by a round. The later ones make up for it, and the last has the reserve.
-		const reserve = 20
-		share := j.seconds() * min(scale, (time.Until(end).Seconds()-reserve*scale)/planned)
-		planned -= j.seconds()
-		limit := min(time.Until(end), seconds(3*j.seconds()*scale+30))
+		share := j.seconds() * scale
+		limit := seconds(3*j.seconds()*max(scale, 1) + 60) // only a job that hangs is stopped
 		if s.tiny {
 			share, limit = 0, defaultTime
 		}
