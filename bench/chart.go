@@ -12,8 +12,8 @@ import (
 const (
 	margin      = 16
 	lineHeight  = 19
-	panelWidth  = 440
-	labelsWidth = 222
+	panelWidth  = 470
+	labelsWidth = 250
 	barLength   = 140
 )
 
@@ -41,7 +41,7 @@ func (r *results) chart() string {
 					weight, colour = bold, "#0b5cad"
 				}
 				if extra := f.ServerCPU - o.of(ours).ServerCPU; f.Name == serverSide && extra > 0 {
-					text += ", and " + duration(extra) + " more server CPU"
+					text += " (server: +" + duration(extra) + ")"
 				}
 				label(x-8, y, ` text-anchor="end"`+weight, f.Title)
 				fmt.Fprintf(&body, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"13\" fill=\"%s\"/>\n", x, y-11, length, colour)

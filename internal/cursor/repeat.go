@@ -2,6 +2,7 @@ package cursor
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 )
 
@@ -9,6 +10,8 @@ import (
 type repeater struct {
 	answered context.CancelFunc
 	done     chan struct{}
+	// delivered says that the server has taken a cancel.
+	delivered atomic.Bool
 	// These are final once done is closed.
 	sent, undelivered bool
 }
@@ -35,6 +38,9 @@ func repeat(ctx context.Context, c Canceler, delay time.Duration) *repeater {
 			err := c.Send(sending)
 			cancel()
 			r.sent, r.undelivered = true, r.undelivered || err != nil
+			if err == nil {
+				r.delivered.Store(true)
+			}
 		}
 	}()
 	return r

@@ -19,6 +19,8 @@ const (
 	firstRepeat, slowestRepeat = 20 * time.Millisecond, 250 * time.Millisecond
 	// answerTime is how long a statement has to answer a cancel before we hang up.
 	answerTime = 3 * time.Second
+	// backlogTime is how long the rows that were sent before a cancel may put that off.
+	backlogTime = 12 * time.Second
 	// finishTime is how long after the caller's context ends all of a Watch's work is done.
 	finishTime = 4 * time.Second
 )
@@ -172,7 +174,7 @@ func (w *Watch) drain(rows Rows) error {
 	if !needed {
 		return ErrUnread
 	}
-	for {
+	for n, began := 1, time.Now(); ; n++ {
 		err := cmp.Or(w.driver.Err(), rows.SkipRow())
 		if err == io.EOF {
 			err = rows.NextResultSet()
@@ -180,6 +182,19 @@ func (w *Watch) drain(rows Rows) error {
 		if err != nil {
 			return err
 		}
+		if n%64 == 0 && time.Since(began) < backlogTime {
+			w.extendWait()
+		}
+	}
+}
+
+// extendWait gives a delivered cancel more time, unless the caller has none. Its answer
+// comes after all that the sockets hold, which can be megabytes on a slow link.
+func (w *Watch) extendWait() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.giveUp != nil && w.repeater != nil && w.repeater.delivered.Load() && w.caller.Err() == nil {
+		w.giveUp.Reset(answerTime)
 	}
 }
 

@@ -148,6 +148,10 @@ func (p *Proxy) serve(client net.Conn) {
 		return
 	}
 	defer server.Close()
+	// Left to grow, its buffers hold tens of megabytes, which a stopped query's client must read.
+	for _, socket := range []*net.TCPConn{client.(*net.TCPConn), server.(*net.TCPConn)} {
+		_, _ = socket.SetReadBuffer(256<<10), socket.SetWriteBuffer(256<<10)
+	}
 
 	var asked atomic.Bool
 	var up sync.WaitGroup
@@ -186,7 +190,7 @@ type packet struct {
 // forward copies from src to dst until either ends. It calls arrived when it has
 // read a packet, and admit before it writes one.
 func (p *Proxy) forward(dst, src net.Conn, admit func([]byte) bool, arrived func()) {
-	packets, done := make(chan packet, 64), make(chan struct{})
+	packets, done := make(chan packet, 16), make(chan struct{})
 	defer close(done)
 	p.workers.Go(func() {
 		buffer := make([]byte, 64<<10)
