@@ -3,13 +3,19 @@ package main
 import (
 	"io"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 )
 
+// oneDatabase keeps the tests apart, since the contenders share buffers that no lock guards.
+var oneDatabase sync.Mutex
+
 func openNew(t *testing.T, server *dbtest.Server) *database {
 	t.Helper()
+	oneDatabase.Lock()
+	t.Cleanup(oneDatabase.Unlock)
 	d, err := open(server.NewDatabase(t).URL)
 	if err != nil {
 		t.Fatal(err)

@@ -97,7 +97,7 @@ func TestTrinoURLTakesNamesInCapitals(t *testing.T) {
 		check(t, err)
 		u.Path = "/TPCH/TINY"
 		wantRows(t, u.String(), "SELECT count(*) FROM region", "[[5]]")
-		p := command(t, "call", "--db", "jdbc:"+u.String(), "get_tables_schema", `{"tables":["region"]}`)
+		p := command(t, "call", "--timeout", "100s", "--db", "jdbc:"+u.String(), "get_tables_schema", `{"tables":["region"]}`)
 		check(t, p.Run())
 		envelopetest.Want(t, p.stdout.String(), "")
 	}, "trino")
