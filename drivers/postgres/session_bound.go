@@ -53,7 +53,7 @@ func (s *pipelinedSession) boundedExec(ctx context.Context, exec func() (driver.
 		"the server's error or warning about the statement is over the limit of %d bytes, so it probably quotes a long value.", s.MaxRowBytes)}
 }
 
-// limitMessages sets the limit, which holds until its result is closed.
+// limitMessages has pgx refuse a server's message over MaxRowBytes, until the returned cursor is closed.
 func (s *session) limitMessages(ctx context.Context) *boundedCursor {
 	b := &boundedCursor{ctx: ctx, conn: s.pgx, ownLimit: stateOf(s.pgx).maxMessage}
 	if b.ownLimit == 0 || s.MaxRowBytes < b.ownLimit {

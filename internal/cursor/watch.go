@@ -19,7 +19,7 @@ const (
 	firstRepeat, slowestRepeat = 20 * time.Millisecond, 250 * time.Millisecond
 	// answerTime is how long a statement has to answer a cancel before we hang up.
 	answerTime = 3 * time.Second
-	// backlogTime is how long the rows that were sent before a cancel may put that off.
+	// backlogTime is how long we put off hanging up while rows from before the cancel still arrive.
 	backlogTime = 12 * time.Second
 	// finishTime is how long after the caller's context ends all of a Watch's work is done.
 	finishTime = 4 * time.Second

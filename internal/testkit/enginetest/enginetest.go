@@ -107,7 +107,7 @@ func On(t testing.TB, s *dbtest.Server) Subject {
 			"explicitPrepare=false",        // so that the monitor sees the SQL of a query with arguments
 			"request_retry_max_attempts=1", // so that a rollback on a dead link ends with its trial
 		}
-		// Wide rows, as in dbtest's Numbers.
+		// A stop reads the rows that are on their way, and wide ones make those fewer.
 		subject.Endless = "SELECT orderkey AS n, rpad(comment, 500, 'x') AS padding FROM tpch.sf100000.orders"
 		return subject
 	}
@@ -125,7 +125,7 @@ func Run(t *testing.T, s Subject) {
 	t.Run("tools", s.testTools)
 	stacks := Stacks
 	if s.Costly {
-		stacks = stacks[1:2]
+		stacks = []Stack{wrappedStack}
 	}
 	t.Run("stopping", func(t *testing.T) { RunStopping(t, s, stacks...) })
 }

@@ -28,10 +28,12 @@ type Stack struct {
 	Unwrapped bool
 }
 
+var wrappedStack = Stack{Name: "wrapped", Build: rowjson.Wrap}
+
 // Stacks are the stacks that need no middleware from elsewhere.
 var Stacks = []Stack{
 	{Name: "bare", Build: func(d driver.Driver) driver.Driver { return d }, Unwrapped: true},
-	{Name: "wrapped", Build: rowjson.Wrap},
+	wrappedStack,
 	{Name: "wrapped twice", Build: func(d driver.Driver) driver.Driver { return rowjson.Wrap(rowjson.Wrap(d)) }},
 }
 

@@ -161,7 +161,7 @@ func (d decoder) placed(dst *[]Name, parse func(string) (string, error)) field {
 	}
 }
 
-// name is placed for a value that must be literal.
+// name is like [decoder.placed], but refuses null and tagged values.
 func (d decoder) name(dst *[]Name, parse func(string) (string, error)) field {
 	return d.literal(d.placed(dst, parse))
 }
