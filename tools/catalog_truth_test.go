@@ -122,6 +122,17 @@ func TestDescriptionsAreTrueWhateverTheSession(t *testing.T) {
 			if got := catalogText(t, d, d.Open(t, s.Driver, mode("NO_BACKSLASH_ESCAPES"))); strings.Count(got, literal) != 3 {
 				t.Errorf("without backslash escapes, want %s in a default, a check and a view:\n%s", literal, got)
 			}
+			usual := newAgent(t, tools.Options{}, reader(d.Open(t, s.Driver)))
+			limited := newAgent(t, tools.Options{}, reader(d.Open(t, s.Driver, "max_join_size=1")))
+			var names []string
+			for _, row := range limited.want("list_all_tables", "{}", "").Data[0].Rows {
+				names = append(names, string(row[1]))
+			}
+			for tool, input := range map[string]string{"get_tables_schema": `{"tables":[` + strings.Join(names, ",") + `]}`, "list_all_tables": `{"search":"id"}`} {
+				if diff := cmp.Diff(usual.want(tool, input, ""), limited.want(tool, input, "")); diff != "" {
+					t.Errorf("%s with max_join_size (-want +got):\n%s", tool, diff)
+				}
+			}
 		}
 	})
 }

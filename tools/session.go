@@ -72,11 +72,14 @@ func (s *source) transactOnce(ctx, cleanup context.Context, write bool, fn func(
 	}()
 	err = fn(tx)
 	returned = true
-	caveat = tx.end(cleanup, err)
+	end := tx.end(cleanup, err)
+	if err != nil && end.Failure != nil {
+		err = end.Failure
+	}
 	if err != nil && tx.watch != nil && !tx.watch.Confirmed() {
 		err = unconfirmedError{err}
 	}
-	return caveat, err
+	return end.Caveat, err
 }
 
 // endAfterPanic does not wait long for end. A driver that panics in a query
@@ -139,9 +142,8 @@ func (tx *session) begin(ctx context.Context, s *source, write bool) error {
 
 // end returns the connection to its pool as it was, or closes it. err is the
 // result of the call so far.
-func (tx *session) end(cleanup context.Context, err error) (caveat string) {
+func (tx *session) end(cleanup context.Context, err error) (end engine.SessionEnd) {
 	tx.finishWatch(err)
-	var end engine.SessionEnd
 	if tx.Session != nil {
 		end = tx.End(cleanup, tx.sent)
 	}
@@ -149,7 +151,7 @@ func (tx *session) end(cleanup context.Context, err error) (caveat string) {
 		_ = tx.conn.Raw(func(any) error { return driver.ErrBadConn }) // which has database/sql close it
 	}
 	_ = tx.conn.Close()
-	return end.Caveat
+	return end
 }
 
 func (tx *session) finishWatch(err error) {

@@ -104,12 +104,17 @@ func TestCommitThatFailsIsTheVerdict(t *testing.T) {
 
 func TestConnectionLostInCommitIsUnknownAndNotRetried(t *testing.T) {
 	t.Parallel()
-	eachDB(t, func(t *testing.T, _ *dbtest.Database, db *sql.DB) {
-		mustExec(t, db, "CREATE SEQUENCE attempts",
-			"CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()); PERFORM pg_sleep(9); RETURN NULL; END'",
-			"CREATE CONSTRAINT TRIGGER die AFTER INSERT ON t INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION die()")
-		a := newAgent(t, tools.Options{}, writer(db))
-		a.want("execute_sql", "INSERT INTO t VALUES (10 + nextval('attempts'))", envelope.ConnectionFailed, "unknown whether the write took effect")
+	eachDB(t, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
+		mustExec(t, db, "CREATE SEQUENCE attempts")
+		front, proxy := d.ThroughProxy(t)
+		held, _ := proxy.Hold("COMMIT")
+		go func() {
+			<-held
+			proxy.Close()
+		}()
+		cutOff := newAgent(t, tools.Options{}, writer(front.Open(t, d.Driver)))
+		cutOff.want("execute_sql", "INSERT INTO t VALUES (10 + nextval('attempts'))", envelope.ConnectionFailed, "unknown whether the write took effect")
+		a := newAgent(t, tools.Options{}, reader(db))
 		a.wantRows("run_query", "SELECT last_value FROM attempts", "[[1]]")
 	}, "postgres")
 }

@@ -109,7 +109,7 @@ func eachRole(ctx context.Context, db *sql.DB, fn func(rights) error) error {
 		return err
 	}
 	defer func() { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }() // which closes it
-	if _, err := conn.ExecContext(ctx, "SET SESSION sql_mode = '', sql_quote_show_create = 1, sql_select_limit = 18446744073709551615"); err != nil {
+	if _, err := conn.ExecContext(ctx, "SET SESSION sql_mode = '', sql_quote_show_create = 1, sql_select_limit = 18446744073709551615, sql_big_selects = 1"); err != nil {
 		return err
 	}
 	take := func(role string) (r rights, err error) {

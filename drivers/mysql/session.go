@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -87,6 +89,7 @@ func (s *session) prepare(ctx context.Context, query string) (*sql.Stmt, error) 
 }
 
 func (s *session) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	query = s.state.current.exempt(query)
 	switch stmt, err := s.prepare(ctx, query); {
 	case err != nil:
 		return nil, err
@@ -97,6 +100,9 @@ func (s *session) QueryContext(ctx context.Context, query string, args ...any) (
 }
 
 func (s *session) Open(ctx context.Context, statement cursor.Statement, p *cursor.Plan) (cursor.Cursor, error) {
+	if showsWarnings(statement.SQL) { // MySQL cannot prepare it, and it would show that failure
+		return mysqlEngine{}.Open(ctx, statement, p)
+	}
 	r, err := statement.OpenPrepared(ctx)
 	switch {
 	case errors.Is(err, &mysql.MySQLError{Number: unpreparable}):
@@ -105,6 +111,15 @@ func (s *session) Open(ctx context.Context, statement cursor.Statement, p *curso
 		return nil, err
 	}
 	return &reader{Reader: *r, conn: statement.Driver}, nil
+}
+
+// showsWarnings reports whether query is SHOW [COUNT(*)] WARNINGS or ERRORS, with no second statement.
+func showsWarnings(query string) bool {
+	if !syntax.Verb(query).Is("SHOW") {
+		return false
+	}
+	s := guard.Statement(slices.Collect(syntax.Tokens(query)))
+	return s.At(1).Is("WARNINGS", "ERRORS", "COUNT") && !strings.Contains(strings.TrimRight(query, "; \t\r\n"), ";")
 }
 
 func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.Result, error) {

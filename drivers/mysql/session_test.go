@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -27,6 +28,7 @@ func TestSummaryHasTheStatementsOwnWarnings(t *testing.T) {
 			{"run_query", "SELECT absent", `Unknown column .*`},
 			{"run_query", "SELECT 1", `1 row`},
 			{"run_query", "SELECT count(n / 0) FROM (SELECT n FROM (" + d.Numbers(4) + ") a LIMIT 1100) b", `1 row\. 1,?100 warnings, beginning with: (Division by 0\.? ?){3}`},
+			{"run_query", "SHOW WARNINGS;", `0 rows`},
 			{"run_query", "EXPLAIN SELECT * FROM t", `1 row`},
 			{"execute_sql", "INSERT INTO t VALUES (1.26)", `1 row affected\. 1 warning: Data truncated for column 'price' at row 1`},
 			{"execute_sql", "SELECT 1", `1 row`},
@@ -100,6 +102,19 @@ func TestCallLeavesTheConnectionAsItWas(t *testing.T) {
 			}
 			wantRows(t, call("run_query", "SELECT abs(id) FROM t"), "[[1],[2],[3]]")
 			wantRows(t, envelopetest.Query(t, db, state), before)
+		}
+	})
+}
+
+func TestMaxJoinSizeHoldsOnlyForTheCallersQuery(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		d.Exec(t, "CREATE TABLE t (id int)", "INSERT INTO t VALUES (1), (2), (3)")
+		call := agent(t, applicationPool(t, d, "max_join_size=1"), tools.Options{})
+		if e := envelopetest.Want(t, call("run_query", "SELECT idd FROM t"), envelope.ColumnNotFound); !strings.Contains(e.Summary, "Did you mean") {
+			t.Errorf("the catalog gave no hint: %s", e.Summary)
+		}
+		if e := envelopetest.Decode(t, call("run_query", "SELECT * FROM t a, t b")); !strings.Contains(e.Summary, "MAX_JOIN_SIZE") {
+			t.Error(e.Summary)
 		}
 	})
 }

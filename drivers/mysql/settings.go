@@ -20,14 +20,15 @@ type settings struct {
 	timeLimit   time.Duration // max_statement_time or max_execution_time; 0 is none
 	selectLimit uint64        // sql_select_limit
 	maxWarnings int           // max_error_count
+	bigSelects  bool          // sql_big_selects, without which max_join_size applies
 }
 
 // readSettings also has MariaDB forget its warnings, which it keeps until a statement uses a table.
 func readSettings(ctx context.Context, conn *sql.Conn) (s settings, err error) {
 	var seconds float64
-	err = catalog.Scan(ctx, conn, `SELECT 0 /*M! + 1 */, @@sql_mode, @@sql_select_limit, @@max_error_count,
+	err = catalog.Scan(ctx, conn, `SELECT 0 /*M! + 1 */, @@sql_mode, @@sql_select_limit, @@max_error_count, @@sql_big_selects,
 		0 /*M! + @@max_statement_time */ /*!50708 + @@max_execution_time * 0.001 */ FROM (SELECT 1) one LIMIT 1`,
-		nil, func() {}, &s.mariaDB, &s.sqlMode, &s.selectLimit, &s.maxWarnings, &seconds)
+		nil, func() {}, &s.mariaDB, &s.sqlMode, &s.selectLimit, &s.maxWarnings, &s.bigSelects, &seconds)
 	s.timeLimit = time.Duration(math.Round(seconds*1e6)) * time.Microsecond
 	return s, err
 }
@@ -70,6 +71,19 @@ func (s *settings) change(ctx context.Context, conn *sql.Conn, to settings) erro
 	}
 	*s = to
 	return nil
+}
+
+// exempt frees one of the tools' own queries from max_join_size, which still holds for
+// the caller's.
+func (s settings) exempt(query string) string {
+	rest, isSelect := strings.CutPrefix(strings.TrimSpace(query), "SELECT")
+	switch {
+	case s.bigSelects || !isSelect:
+		return query
+	case s.mariaDB:
+		return "SET STATEMENT sql_big_selects = 1 FOR " + query
+	}
+	return "SELECT /*+ SET_VAR(sql_big_selects = ON) */" + rest
 }
 
 func (s settings) syntax() sqltext.Dialect {

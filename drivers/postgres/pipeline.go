@@ -24,7 +24,7 @@ type pipeline struct {
 	onDone  func()   // is called once, when the connection is idle or closed
 
 	queued, completed int // statements
-	main              int // its position, from 0
+	main, afterMain   int // the positions, from 0, of the main statement and of the first that is not part of it
 
 	fields []pgconn.FieldDescription
 	values [][]byte
@@ -58,6 +58,13 @@ func (p *pipeline) addMain(sql string, b *pgx.ExtendedQueryBuilder) {
 	out.SendExecute(&pgproto3.Execute{})
 	p.main = p.queued
 	p.queued++
+	p.afterMain = p.queued
+}
+
+// addToMain queues a statement whose notices and failure count as the main one's.
+func (p *pipeline) addToMain(sql string) {
+	p.add(sql)
+	p.afterMain = p.queued
 }
 
 // send runs what is queued. If ctx ends before p is closed, so does the connection.
@@ -98,7 +105,7 @@ func (p *pipeline) Next() bool {
 		case *pgproto3.EmptyQueryResponse:
 			p.completed++
 		case *pgproto3.NoticeResponse:
-			if isMain && p.notices != nil {
+			if p.completed >= p.main && p.completed < p.afterMain && p.notices != nil {
 				p.notices.add(m.SeverityUnlocalized, m.Message)
 			}
 		case *pgproto3.ErrorResponse:
@@ -136,7 +143,7 @@ func (p *pipeline) hangUp() {
 
 // Err returns the failure of the main statement, or of one before it.
 func (p *pipeline) Err() error {
-	if p.completed > p.main {
+	if p.completed >= p.afterMain {
 		return nil
 	}
 	return p.err

@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 )
 
 // This file holds all that depends on a driver's private fields. The conformance
@@ -42,6 +43,18 @@ func backendOf(c driver.Conn) (socket net.Conn, key []byte) {
 		return nil, nil
 	}
 	return *(*net.Conn)(link.Addr().UnsafePointer()), key
+}
+
+// lastMessage returns the type and the length in the header that f has read last. If a
+// field is missing the length is 0, and a message that was too long fails the call as
+// a lost connection.
+func lastMessage(f *pgproto3.Frontend) (kind byte, length int) {
+	fields := reflect.ValueOf(f).Elem()
+	msgType, bodyLen := fields.FieldByName("msgType"), fields.FieldByName("bodyLen")
+	if msgType.Kind() != reflect.Uint8 || bodyLen.Kind() != reflect.Int {
+		return 0, 0
+	}
+	return byte(msgType.Uint()), int(bodyLen.Int())
 }
 
 // hookNotices has c's driver add to n whatever it gives the application's own notice

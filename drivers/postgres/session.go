@@ -26,7 +26,8 @@ import (
 // ends, because a pooler then hands that connection to another client.
 type session struct {
 	engine.SessionOptions
-	pgx *pgx.Conn // nil on another driver
+	pgx   *pgx.Conn // nil on another driver
+	limit *messageLimit
 
 	found     baseline
 	open      bool   // a transaction may be open
@@ -54,6 +55,7 @@ var (
 )
 
 const (
+	runDeferred = "SET CONSTRAINTS ALL IMMEDIATE"
 	// releaseLocks is for those that a stored function has taken, which outlast a transaction.
 	releaseLocks = "SELECT pg_catalog.pg_advisory_unlock_all()"
 	// discardState is as much of DISCARD ALL as can run in a transaction.
@@ -66,6 +68,7 @@ func (postgresEngine) Begin(ctx context.Context, o engine.SessionOptions) (engin
 		return nil, err
 	}
 	s := session{SessionOptions: o, pgx: pgxConn(o.Conn.Driver)}
+	s.limit = limitMessages(s.pgx, o.MaxRowBytes)
 	if pgxConn(o.Conn.Top) != nil {
 		return beginPipelined(ctx, s)
 	}
@@ -142,12 +145,14 @@ func (s *session) unnamed(args []any) []any {
 }
 
 func (s *session) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	s.limit.forCatalog()
 	return s.SQLConn.QueryContext(ctx, query, s.unnamed(args)...)
 }
 
 // single has pgx parse the statement by itself, so that the server refuses a second one.
 func (s *session) single(statement cursor.Statement) cursor.Statement {
 	s.statement, s.notices = statement.SQL, notices{}
+	s.limit.forStatement()
 	if s.unhook == nil {
 		s.unhook = hookNotices(s.Conn.Driver, &s.notices)
 	}
@@ -173,14 +178,18 @@ func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.
 	return s.single(statement).Exec(ctx)
 }
 
-func (s *session) Warnings(context.Context) ([]string, int, error) {
-	return s.notices.first, s.notices.count, nil
+// Warnings first runs a write's deferred triggers, which can warn too.
+func (s *session) Warnings(ctx context.Context) (_ []string, _ int, err error) {
+	if s.Write {
+		err = s.exec(ctx, runDeferred)
+	}
+	return s.notices.first, s.notices.count, err
 }
 
 func (s *session) Syntax() sqltext.Dialect { return syntax }
 
 // Commit tidies up first, in the same message, so that a failure there is a failure
-// to commit. Deferred triggers have to run before that, under the call's own role.
+// to commit. Deferred triggers have run by now, under the call's own role.
 func (s *session) Commit(ctx context.Context) error {
 	statement := guard.Statement(slices.Collect(syntax.Tokens(s.statement)))
 	mayLeaveState := statement.MayLeaveState()
@@ -190,7 +199,7 @@ func (s *session) Commit(ctx context.Context) error {
 			return err
 		}
 	}
-	tidy := "SET CONSTRAINTS ALL IMMEDIATE; "
+	tidy := ""
 	if mayLeaveState {
 		tidy += discardState
 	}
@@ -233,7 +242,7 @@ func (s *session) End(ctx context.Context, _ guard.Statement) engine.SessionEnd 
 	if s.unhook != nil {
 		s.unhook()
 	}
-	return engine.SessionEnd{Reusable: err == nil && !s.tainted && (s.pgx == nil || !s.pgx.IsClosed())}
+	return engine.SessionEnd{Reusable: err == nil && !s.tainted && (s.pgx == nil || !s.pgx.IsClosed()), Failure: s.limit.lift(ctx)}
 }
 
 func (postgresEngine) Superuser(ctx context.Context, db *sql.DB) (is bool, err error) {

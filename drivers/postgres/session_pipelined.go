@@ -109,16 +109,19 @@ func (s *pipelinedSession) Open(ctx context.Context, statement cursor.Statement,
 }
 
 func (s *pipelinedSession) Exec(ctx context.Context, statement cursor.Statement) (driver.Result, error) {
-	return s.boundedExec(ctx, func() (driver.Result, error) {
-		c, err := s.start(ctx, statement)
-		if err == nil {
-			err = c.Close()
-		}
-		if err != nil {
-			return nil, err
-		}
-		return driver.RowsAffected(c.rows.CommandTag().RowsAffected()), nil
-	})
+	c, err := s.start(ctx, statement)
+	if err == nil {
+		err = c.Close()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return driver.RowsAffected(c.rows.CommandTag().RowsAffected()), nil
+}
+
+// Warnings has nothing to run: a write's deferred triggers were in its pipeline.
+func (s *pipelinedSession) Warnings(context.Context) ([]string, int, error) {
+	return s.notices.first, s.notices.count, nil
 }
 
 var errBaselineChanged = errors.New("the connection's baseline has changed")
@@ -126,6 +129,7 @@ var errBaselineChanged = errors.New("the connection's baseline has changed")
 // start sends the caller's statement, and reads up to its first row.
 func (s *pipelinedSession) start(ctx context.Context, statement cursor.Statement) (*wireCursor, error) {
 	s.statement = statement.SQL
+	s.limit.forStatement()
 	if !s.open && s.canAssumeBaseline() {
 		c, err := s.send(ctx, statement)
 		if !errors.Is(err, errBaselineChanged) {
@@ -174,7 +178,9 @@ func (s *pipelinedSession) send(ctx context.Context, statement cursor.Statement)
 		p.acknowledge()
 	}
 	p.addMain(statement.SQL, bind)
-	if !s.Write {
+	if s.Write {
+		p.addToMain(runDeferred)
+	} else {
 		if !s.found.keepLocks {
 			p.add(releaseLocks)
 		}

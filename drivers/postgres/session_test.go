@@ -57,9 +57,14 @@ func (a agent) call(name, statement string, code envelope.Code) envelope.Envelop
 	a.Helper()
 	input, err := json.Marshal(map[string]string{"sql": statement})
 	must(a, err)
+	return a.callWith(name, string(input), code)
+}
+
+func (a agent) callWith(name, input string, code envelope.Code) envelope.Envelope {
+	a.Helper()
 	for _, tool := range a.tools {
 		if tool.Name() == name {
-			text, err := tool.Call(a.Context(), string(input))
+			text, err := tool.Call(a.Context(), input)
 			must(a, err)
 			return envelopetest.Want(a, text, code)
 		}
@@ -231,22 +236,59 @@ func TestHugeRowIsRefusedBeforeItIsRead(t *testing.T) {
 	})
 }
 
-func TestWriteWhoseMessageQuotesAHugeValueIsRolledBack(t *testing.T) {
+func TestMessageThatQuotesAHugeValueIsRefusedAndItsWriteRolledBack(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		const huge = "repeat(repeat('x', 1000), 5000)"
+		d.Exec(t, "CREATE TABLE t (n int)",
+			"CREATE FUNCTION warn(s text) RETURNS int LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '%', s; RETURN 1; END $$",
+			"CREATE FUNCTION late() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM warn("+huge+"); RETURN NULL; END $$",
+			"CREATE CONSTRAINT TRIGGER late AFTER INSERT ON t INITIALLY DEFERRED FOR EACH ROW WHEN (NEW.n = 7) EXECUTE FUNCTION late()")
+		for _, driver := range []string{"pgx+json", "middleware+json"} {
+			a := newAgent(t, d.Open(t, driver))
+			for _, value := range []string{"warn(" + huge + ")", huge + "::int", "7"} {
+				e := a.call("execute_sql", "INSERT INTO t VALUES ("+value+")", envelope.ResultTooLarge)
+				if !strings.HasSuffix(e.Summary, "quotes a long value. It was rolled back.") {
+					t.Errorf("%s: %s: %s", driver, value, e.Summary)
+				}
+			}
+			if e := a.call("run_query", "SELECT "+huge+"::int", envelope.ResultTooLarge); !strings.HasSuffix(e.Summary, "quotes a long value.") {
+				t.Errorf("%s: %s", driver, e.Summary)
+			}
+			a.call("execute_sql", "DELETE FROM t WHERE n = 2", "")
+			if got := a.own("SELECT " + huge + " WHERE NOT EXISTS (TABLE t)"); len(got) != 5000000 {
+				t.Errorf("%s: the application then read %d bytes", driver, len(got))
+			}
+		}
+	})
+}
+
+func TestHugeCommentIsRefusedBeforeItIsRead(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		d.Exec(t, "CREATE TABLE t (n int)", "DO $$ BEGIN EXECUTE format('COMMENT ON TABLE t IS %L', repeat(repeat('x', 1000), 11000)); END $$")
+		a := newAgent(t, d.Open(t, "pgx+json"))
+		if e := a.callWith("list_all_tables", "{}", envelope.ResultTooLarge); !strings.HasPrefix(e.Summary, "a comment or a definition") {
+			t.Error(e.Summary)
+		}
+	})
+}
+
+func TestDeferredTriggerCanWarnAndFail(t *testing.T) {
 	t.Parallel()
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		d.Exec(t, "CREATE TABLE t (n int)",
-			"CREATE FUNCTION warn(s text) RETURNS int LANGUAGE plpgsql AS $$ BEGIN RAISE NOTICE '%', s; RETURN 1; END $$")
-		a := newAgent(t, d.Open(t, "pgx+json"))
-		const huge = "repeat(repeat('x', 1000), 5000)"
-		for _, value := range []string{"warn(" + huge + ")", huge + "::int"} {
-			e := a.call("execute_sql", "INSERT INTO t VALUES ("+value+")", envelope.ResultTooLarge)
-			if !strings.HasSuffix(e.Summary, "quotes a long value. It was rolled back.") {
-				t.Errorf("%s: %s", value, e.Summary)
+			"CREATE FUNCTION late() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE WARNING 'late %', 1/NEW.n; RETURN NULL; END $$",
+			"CREATE CONSTRAINT TRIGGER late AFTER INSERT ON t INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION late()")
+		for _, driver := range []string{"pgx+json", "middleware+json"} {
+			a := newAgent(t, d.Open(t, driver))
+			for _, returning := range []string{"", " RETURNING n"} {
+				if got := a.call("execute_sql", "INSERT INTO t VALUES (1)"+returning, "").Summary; !strings.HasSuffix(got, "1 warning: late 1") {
+					t.Errorf("%s: %s", driver, got)
+				}
+				a.call("execute_sql", "INSERT INTO t VALUES (0)"+returning, envelope.DataError)
 			}
-		}
-		a.call("execute_sql", "DELETE FROM t WHERE n = 2", "")
-		if got := a.own("SELECT " + huge + " WHERE NOT EXISTS (TABLE t)"); len(got) != 5000000 {
-			t.Errorf("the application then read %d bytes", len(got))
+			a.wantRows("SELECT min(n) FROM t", "[[1]]")
 		}
 	})
 }

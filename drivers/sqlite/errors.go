@@ -154,8 +154,7 @@ func messageOf(err error, form *regexp.Regexp) string {
 // textOf abridges a message that quotes a huge value, as "bad JSON path" can. Matching
 // patterns against all of it would take minutes.
 func textOf(err error) string {
-	const longest = 64 << 10
-	if text := err.Error(); len(text) > longest {
+	if text := err.Error(); len(text) > longestMessage {
 		return dberror.Abridge(text)
 	}
 	return err.Error()

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -61,10 +62,11 @@ func refuse(s guard.Statement) string {
 	case s.At(0).Is("VACUUM") && s.Has("INTO"):
 		return "VACUUM INTO"
 	}
-	for _, t := range s {
-		switch name := strings.Trim(t.Text, "'"); {
-		case t.Kind == sqltext.Parameter && !isNumbered(t):
-			return "a named parameter"
+	if slices.ContainsFunc(s, func(t sqltext.Token) bool { return t.Kind == sqltext.Parameter && !isNumbered(t) }) {
+		return "a named parameter"
+	}
+	for name := range possibleTables(s) {
+		switch {
 		case strings.EqualFold(name, "pragma_optimize"):
 			return "PRAGMA optimize"
 		case strings.EqualFold(name, "sqlite_dbpage"):
@@ -72,4 +74,32 @@ func refuse(s guard.Statement) string {
 		}
 	}
 	return ""
+}
+
+// possibleTables yields the text of each token in s, apart from strings that are surely
+// values. SQLite takes a string for a name wherever it expects one, and so does a
+// virtual table's module.
+func possibleTables(s guard.Statement) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		listsTables := []bool{false} // of the statement, and of each open parenthesis
+		module := s.At(1).Is("VIRTUAL")
+		for i, t := range s {
+			before, here := s.At(i-1), len(listsTables)-1
+			switch {
+			case t.Is("("):
+				listsTables = append(listsTables, listsTables[here] && before.Is("FROM", "JOIN", ",", "("))
+			case t.Is(")") && here > 0:
+				listsTables = listsTables[:here]
+			case t.Is("FROM"):
+				listsTables[here] = true
+			case t.Is("SELECT", "VALUES", "WHERE", "GROUP", "ORDER", "RETURNING"):
+				listsTables[here] = false
+			}
+			isValue := before.Is("SELECT", "WHEN", "THEN", "ELSE", "IS", "NOT", "AND", "OR", "WHERE", "LIKE", "GLOB", "BETWEEN", "=", "<", ">", "|") ||
+				before.Is(",", "(") && !listsTables[here]
+			if (t.Kind != sqltext.String || !isValue || module) && !yield(strings.Trim(t.Text, "'")) {
+				return
+			}
+		}
+	}
 }

@@ -134,6 +134,9 @@ func (s *session) ready(ctx context.Context, statement *cursor.Statement) (err e
 	} else {
 		s.unlimited = isModernc(statement.Driver)
 	}
+	if s.handle != (handle{}) {
+		s.undo = append(s.undo, s.handle.cutMessages())
+	}
 	s.namesAsText = namesReadAsText(ctx, *statement) // now, since a statement that changes the schema compiles only once
 	return nil
 }

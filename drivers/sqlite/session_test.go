@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -139,6 +140,26 @@ func TestErrorThatQuotesAHugeValueIsAbridgedAtOnce(t *testing.T) {
 	_, err := open(t, "sqlite", ":memory:").Exec("SELECT json_extract('{}', printf('%.*c', 100000, 'a'))")
 	if d, _ := diagnose(err); d.Code != envelope.DataError || len(d.Message) > 4096 || !strings.HasSuffix(d.Message, "aaa'") {
 		t.Errorf("got %s with %d bytes", d.Code, len(d.Message))
+	}
+}
+
+// It is not parallel, since it measures the whole process.
+func TestToolsDoNotCopyAMessageThatQuotesAHugeValue(t *testing.T) {
+	db := open(t, "sqlite", ":memory:")
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	e := execute(t, db, "SELECT json_extract('{}', printf('%.*c', 20000000, 'a'))")
+	runtime.ReadMemStats(&after)
+	if spent := after.TotalAlloc - before.TotalAlloc; e.ErrorCode != envelope.DataError || spent > 10<<20 {
+		t.Errorf("%s took %d bytes: %s", e.ErrorCode, spent, e.Summary)
+	}
+}
+
+func TestModuleCannotBeGivenTheRawPages(t *testing.T) {
+	t.Parallel()
+	e := execute(t, open(t, "sqlite", ":memory:"), "CREATE VIRTUAL TABLE v USING fts5(data, content = 'sqlite_dbpage')")
+	if e.Success || !strings.Contains(e.Summary, "raw pages") {
+		t.Error(e.Summary)
 	}
 }
 

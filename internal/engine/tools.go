@@ -113,4 +113,6 @@ type SessionEnd struct {
 	// Caveat is a sentence about a write that may have taken effect although it was
 	// not committed, or "".
 	Caveat string
+	// Failure, if set, is why the call has failed, where the driver's error hides that.
+	Failure error
 }
