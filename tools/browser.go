@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/catalog"
@@ -17,6 +18,7 @@ type browser struct {
 	catalog  catalog.Reader
 	tx       *session
 	hidden   *catalog.Hidden
+	entries  *atomic.Pointer[keptIndex]
 	database string // "" for the connection's own
 	foreign  bool   // database is not the connection's own
 	schemas  []catalog.Schema

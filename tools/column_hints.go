@@ -40,7 +40,7 @@ func (b *browser) scopeOf(ctx context.Context, s guard.Statement) (sc scope) {
 	databases, _ := b.databasesIn(ctx, names)
 	placed := make([]bool, len(refs))
 	for _, database := range append(databases, "") {
-		in := &browser{catalog: b.catalog, tx: b.tx, hidden: b.hidden}
+		in := &browser{catalog: b.catalog, tx: b.tx, hidden: b.hidden, entries: b.entries}
 		index, err := in.index(ctx, arguments{database: database}, names)
 		if err != nil {
 			continue

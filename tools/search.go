@@ -52,6 +52,9 @@ func (b *browser) eachEntry(ctx context.Context, tables []*catalog.Table, fragme
 	if len(schemas) == 0 {
 		return nil
 	}
+	if slow, ok := searcher.(catalog.SlowSearcher); ok && len(tables) >= minIndexedTables {
+		searcher = indexedSearcher{slow, b.entries}
+	}
 	return searcher.Search(ctx, b.tx, b.database, schemas, fragments, func(e catalog.Entry) {
 		if e.Column == "" || !b.hidden.Column(e.Schema, e.Table, e.Column) {
 			found(e)

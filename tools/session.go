@@ -239,7 +239,7 @@ func (s *source) browse(ctx context.Context, fn func(*browser) error) error {
 }
 
 func (s *source) browser(tx *session) *browser {
-	b := &browser{catalog: s.engine.Catalog(), tx: tx, hidden: s.hidden}
+	b := &browser{catalog: s.engine.Catalog(), tx: tx, hidden: s.hidden, entries: s.entries}
 	if hiding, ok := tx.Session.(engine.HidingSession); ok {
 		b.hidden = hiding.Hidden()
 	}

@@ -2,9 +2,9 @@ package sqlite
 
 import (
 	"context"
-	"strings"
 
 	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/search"
 )
 
 var _ catalog.Searcher = catalogReader{}
@@ -20,7 +20,7 @@ func (catalogReader) Search(ctx context.Context, q catalog.Querier, _ string, sc
 		e := catalog.Entry{Schema: schema}
 		var statement string
 		if err := catalog.Scan(ctx, q, "SELECT name, sql FROM "+syntax.QuoteName(schema)+".sqlite_schema WHERE type = 'table' AND rootpage > 0", nil, func() {
-			if !holdsAny(statement, fragments) {
+			if !search.HoldsAny(statement, fragments) {
 				return
 			}
 			for _, item := range catalog.ListItems(syntax, statement) {
@@ -40,16 +40,6 @@ func (catalogReader) Search(ctx context.Context, q catalog.Querier, _ string, sc
 		}
 	}
 	return nil
-}
-
-func holdsAny(text string, fragments []string) bool {
-	text = strings.ToLower(text)
-	for _, fragment := range fragments {
-		if strings.Contains(text, fragment) {
-			return true
-		}
-	}
-	return len(fragments) == 0
 }
 
 // declaredColumn reads one item of a CREATE TABLE, which is a column or a constraint.

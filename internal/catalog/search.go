@@ -15,6 +15,15 @@ type Searcher interface {
 	Search(ctx context.Context, q Querier, database string, schemas, fragments []string, found func(Entry)) error
 }
 
+// SlowSearcher is a [Searcher] whose server goes through every column whatever is asked
+// for, so that its entries are worth keeping. They must not depend on a caller's role.
+type SlowSearcher interface {
+	Searcher
+	// Changes returns text that changes whenever a statement may have changed a table,
+	// a comment or a privilege. known is false if the server will not tell.
+	Changes(ctx context.Context, q Querier) (text string, known bool, err error)
+}
+
 // Entry is one column, or the comment of a table if Column is "".
 type Entry struct {
 	Schema, Table string

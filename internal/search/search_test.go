@@ -112,3 +112,18 @@ func TestFragmentsLoseNoMatch(t *testing.T) {
 		}
 	})
 }
+
+func TestIndexLetsGoOfACatalogThatIsTooLarge(t *testing.T) {
+	var x Index
+	comment := strings.Repeat("x", 1<<20)
+	for i := range maxIndexBytes >> 20 {
+		if x.Overflowed() {
+			t.Fatalf("it overflowed after %d MiB", i)
+		}
+		x.Add(catalog.Entry{Table: "t", Comment: comment[i:]})
+	}
+	x.Search(nil, func(catalog.Entry) { t.Fatal("it still holds an entry") })
+	if !x.Overflowed() {
+		t.Error("it has not overflowed")
+	}
+}

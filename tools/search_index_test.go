@@ -1,0 +1,58 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/rowjson/rowjson/internal/catalog"
+	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+)
+
+// quietServer hides the statements of other tests, which share the server's counts.
+type quietServer struct {
+	catalog.SlowSearcher
+	changes string
+}
+
+func (s *quietServer) Changes(context.Context, catalog.Querier) (string, bool, error) {
+	return s.changes, s.changes != "", nil
+}
+
+func TestIndexServesSearchesUntilTheCatalogChanges(t *testing.T) {
+	t.Parallel()
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d := s.NewDatabase(t)
+		db := d.Open(t, s.Driver)
+		d.Exec(t, "CREATE TABLE a (phone text, city text COMMENT 'No PHONE') COMMENT 'Phones'", "CREATE TABLE b (phone text, zip text)")
+		server := &quietServer{engine.Of(db.Driver()).(engine.Tools).Catalog().(catalog.SlowSearcher), "1"}
+		searcher := indexedSearcher{server, new(atomic.Pointer[keptIndex])}
+		want := func(when, fragment, entries string) {
+			t.Helper()
+			var found []string
+			if err := searcher.Search(t.Context(), db, "", []string{d.Database}, []string{fragment}, func(e catalog.Entry) {
+				found = append(found, e.Table+"."+e.Column)
+			}); err != nil {
+				t.Fatal(err)
+			}
+			if got := fmt.Sprint(slices.Sorted(slices.Values(found))); got != entries {
+				t.Errorf("%s: got %s, want %s", when, got, entries)
+			}
+		}
+		want("at first", "zip", "[a. a.city a.phone b. b.phone b.zip]")
+		d.Exec(t, "DROP TABLE b")
+		want("from the index", "pho", "[a. a.city a.phone b.phone]")
+		server.changes = "2"
+		want("after a change", "pho", "[a. a.city a.phone]")
+		d.Exec(t, "ALTER TABLE a DROP city")
+		searcher.kept.Load().expires = time.Now()
+		want("once it is old", "pho", "[a. a.phone]")
+		d.Exec(t, "ALTER TABLE a ADD zip text")
+		server.changes = ""
+		want("without the server's counts", "zip", "[a.zip]")
+	}, "mariadb", "mysql")
+}
