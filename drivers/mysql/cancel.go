@@ -25,6 +25,8 @@ type thread struct {
 	// server is somebody else's connection.
 	server string
 	asked  bool
+	// disconnect is nil if the socket cannot be reached.
+	disconnect func()
 }
 
 // identify asks once for each connection. The id is 0 if the server would not tell.
@@ -45,6 +47,9 @@ func identify(ctx context.Context, conn driver.Conn) (thread, error) {
 		return thread{}, err
 	}
 	t.asked = true
+	if socket := socketOf(conn); socket != nil {
+		t.disconnect = func() { _ = socket.Close() }
+	}
 	if err == nil {
 		t.id, _ = strconv.ParseUint(id, 10, 64)
 	}
@@ -96,7 +101,7 @@ func (mysqlEngine) Canceler(ctx context.Context, s cursor.Statement) (cursor.Can
 		return unstoppable, err
 	}
 	k := &killer{victim: t, conn: s.Conn}
-	return cursor.Canceler{Location: cursor.Server, Connect: k.connect, Send: k.send, KeepsTransaction: true, Finish: k.finish}, nil
+	return cursor.Canceler{Location: cursor.Server, Connect: k.connect, Send: k.send, Disconnect: t.disconnect, KeepsTransaction: true, Finish: k.finish}, nil
 }
 
 type killer struct {

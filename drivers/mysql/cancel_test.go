@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -98,6 +99,31 @@ func TestStopIsUnconfirmedWithoutASecondConnection(t *testing.T) {
 		front, proxy := d.ThroughProxy(t)
 		if summary := cancelWrite(t, d, front.Open(t, "mysql"), func() { proxy.HoldNewConnections() }); !strings.Contains(summary, cursor.Unconfirmed) {
 			t.Error(summary)
+		}
+	})
+}
+
+type failingWriter struct{ first func() }
+
+func (w failingWriter) Write([]byte) (int, error) {
+	w.first()
+	return 0, io.ErrClosedPipe
+}
+
+// This fails if private.go can no longer reach a connection's socket.
+func TestQueryWithoutADeadlineGivesUpOnADeadLink(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		front, proxy := d.ThroughProxy(t)
+		defer proxy.Close()
+		conn, err := front.Open(t, "mysql").Driver().Open(front.DSN)
+		check(t, err)
+		defer conn.Close()
+		if socketOf(conn) == nil {
+			t.Fatal("the socket cannot be reached")
+		}
+		err = rowjson.Query(context.Background(), failingWriter{func() { proxy.Freeze() }}, front.Open(t, "mysql+json"), d.Numbers(12))
+		if !errors.Is(err, io.ErrClosedPipe) || !strings.Contains(err.Error(), cursor.Unconfirmed) {
+			t.Error(err)
 		}
 	})
 }

@@ -51,6 +51,14 @@ func configOf(conn driver.Conn) *mysql.Config {
 	return nil
 }
 
+// socketOf returns what conn talks through, beneath any TLS, or nil.
+func socketOf(conn driver.Conn) net.Conn {
+	if socket := address[net.Conn](field(structOf(conn, "mysqlConn"), "rawConn")); socket != nil {
+		return *socket
+	}
+	return nil
+}
+
 // resultOf returns the counts of conn's latest query, or nil. Only Exec hands them out.
 func resultOf(conn driver.Conn) mysql.Result {
 	f := field(structOf(conn, "mysqlConn"), "result")

@@ -17,6 +17,9 @@ type Canceler struct {
 	// Bind, if set, adds to the context that the driver gets, for an engine that has
 	// to see the statement's requests in order to cancel it.
 	Bind func(context.Context) context.Context
+	// Disconnect, if set, closes the connection's socket. The driver of a caller whose
+	// context cannot end is then spared one that can, which may cost it a goroutine.
+	Disconnect func()
 	// MayKeepWrites says that the server does not always undo a write that it has canceled.
 	MayKeepWrites bool
 	// KeepsTransaction says that the connection's transaction survives Send.

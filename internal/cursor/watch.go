@@ -36,6 +36,8 @@ type Watch struct {
 	caller context.Context
 	driver context.Context
 	hangUp context.CancelFunc
+	// disconnects says that the driver does not see hangUp, so its socket has to be closed.
+	disconnects bool
 
 	sql           string
 	syntax        sqltext.Dialect
@@ -61,6 +63,8 @@ func Start(ctx context.Context, s Statement, c Canceler) *Watch {
 		w.driver, w.hangUp = context.WithCancel(ctx)
 	case c.Location == InProcess: // there is no link that could die
 		w.driver, w.hangUp = context.WithoutCancel(ctx), func() {}
+	case c.Disconnect != nil && ctx.Done() == nil: // only abandoning the rows can stop it
+		w.driver, w.hangUp, w.disconnects = ctx, func() {}, true
 	default:
 		w.driver, w.hangUp = context.WithCancel(context.WithoutCancel(ctx))
 	}
@@ -106,6 +110,9 @@ func (w *Watch) Abandon(gently bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.abandoned = true
+	if w.disconnects {
+		w.driver, w.hangUp = context.WithCancel(w.driver)
+	}
 	switch {
 	case gently && effectOf(w.syntax, w.sql).writes:
 		w.mustEnd = true
@@ -137,7 +144,16 @@ func (w *Watch) cancel(delay time.Duration) {
 
 func (w *Watch) limitWait() {
 	if !w.finished && w.giveUp == nil {
-		w.giveUp = time.AfterFunc(answerTime, w.hangUp)
+		w.giveUp = time.AfterFunc(answerTime, w.stopWaiting)
+	}
+}
+
+func (w *Watch) stopWaiting() {
+	w.hangUp() // without the lock, which Finish holds while it waits for a cancel
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.disconnects && !w.finished {
+		w.canceler.Disconnect()
 	}
 }
 

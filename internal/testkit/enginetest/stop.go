@@ -248,7 +248,7 @@ var reasons = []reason{
 		return func() {}
 	}},
 	{name: "failed writer", streams: true, prepare: func(t *trial) func() {
-		t.writer = fullDisk{}
+		t.ctx, t.writer = context.Background(), fullDisk{}
 		return func() {}
 	}},
 	{name: "dead link", code: envelope.Canceled, network: true, deadLink: true, prepare: func(t *trial) func() {
