@@ -41,7 +41,7 @@ var drawn = [][2]string{
 	{"timestamp(2) NULL", "if(n % 5, from_unixtime(round(r * 2e9, n % 4)), 0)"},
 	{"time", "sec_to_time(round((r - 0.5) * pow(10, n % 8)))"},
 	{"time(4)", "sec_to_time(round((r - 0.5) * pow(10, n % 8), n % 6))"},
-	{"text", "repeat(elt(1 + n % 4, 'é\"', '\\\\', 'a\\n', '😀'), r * if(n % 50, 100, 5000))"},
+	{"text", "repeat(elt(1 + n % 4, 'é\"', '\\\\', 'a\\n', _utf8mb4 X'F09F9880'), r * if(n % 50, 100, 5000))"},
 	{"mediumblob", "repeat(char(r * 255), if(n = 300, 70000, n % 4))"},
 	{"bit(12)", "floor(r * 4096)"},
 	{"enum('a','b')", "1 + n % 2"},

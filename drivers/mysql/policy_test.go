@@ -26,7 +26,7 @@ const harmlessFunctions = `
 	statement_digest_text str_to_date strcmp subdate substr substring substring_index subtime sum sys_guid sysdate system_user tan
 	trim truncate ucase uncompress uncompressed_length unhex unix_timestamp updatexml upper user validate_password_strength values
 	version wait_for_executed_gtid_set weight_string wsrep_last_seen_gtid wsrep_last_written_gtid wsrep_sync_wait_upto_gtid year
-	yearweek`
+	yearweek distance string_to_vector vector_dim vector_to_string`
 
 var functionLists = map[string]string{
 	"mariadb": "SELECT `function` FROM information_schema.sql_functions UNION SELECT name FROM mysql.func",

@@ -144,7 +144,7 @@ func TestBuiltInWordsNeverReachAStoredFunction(t *testing.T) {
 			_, err := db.Exec("SELECT " + call)
 			return errors.Is(err, &mysql.MySQLError{Number: 1305}) || errors.Is(err, &mysql.MySQLError{Number: 1630}) // it does not exist
 		}
-		if !isStored("absent()") {
+		if !isStored("missing()") {
 			t.Fatal("the server no longer says that a function is missing")
 		}
 		for _, name := range slices.Concat(builtIn, builtInUnspaced) {

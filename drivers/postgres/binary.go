@@ -62,7 +62,7 @@ func binaryDate(dst, src []byte) []byte {
 	return scalar.AppendDate(dst, time.Unix(epoch+int64(days)*86400, 0).UTC())
 }
 
-func binaryTime(appendTime func([]byte, time.Time) []byte) wireFunc {
+func binaryTime(instant bool) wireFunc {
 	return func(dst, src []byte) []byte {
 		if len(src) != 8 {
 			return scalar.AppendHex(dst, src)
@@ -71,7 +71,11 @@ func binaryTime(appendTime func([]byte, time.Time) []byte) wireFunc {
 		if micros == math.MaxInt64 || micros == math.MinInt64 {
 			return appendInfinity(dst, micros < 0)
 		}
-		return appendTime(dst, time.Unix(epoch+micros/1e6, micros%1e6*1e3).UTC())
+		seconds, rest := micros/1e6, micros%1e6
+		if rest < 0 {
+			seconds, rest = seconds-1, rest+1e6
+		}
+		return scalar.AppendUnixTime(dst, epoch+seconds, int(rest*1e3), instant)
 	}
 }
 

@@ -62,11 +62,19 @@ func binaryNumeric(dst, src []byte) []byte {
 	default:
 		return scalar.AppendHex(dst, src)
 	}
-	for i := min(0, weight+1); i <= weight+(scale+3)/4; i++ {
-		var group uint16
-		if i >= 0 && 2*i < len(groups) {
-			group = binary.BigEndian.Uint16(groups[2*i:])
+	groupAt := func(i int) uint64 {
+		if i < 0 || 2*i+2 > len(groups) {
+			return 0
 		}
+		return uint64(binary.BigEndian.Uint16(groups[2*i:]))
+	}
+	if weight <= 1 && scale <= 4 { // as most amounts are
+		if high, low, fraction := groupAt(weight-1), groupAt(weight), groupAt(weight+1); max(high, low, fraction) <= 9999 {
+			return append(scalar.AppendDecimal(dst, high, low*1e4+fraction, scale), '"')
+		}
+	}
+	for i := min(0, weight+1); i <= weight+(scale+3)/4; i++ {
+		group := groupAt(i)
 		switch {
 		case group > 9999:
 			return scalar.AppendHex(dst[:start], src)

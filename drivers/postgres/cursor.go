@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
+	"encoding/binary"
+	"errors"
 	"io"
 	"slices"
 
@@ -80,7 +82,9 @@ type wireCursor struct {
 	custom      []bool     // which of them take NULL too; nil if none does
 	ahead       bool       // a row has been read and not yet appended
 	maxRowBytes int
-	err         error // of a value that pgx could not decode for a program's encoder
+	driverRows  int    // how many rows pgx has read
+	inbox       *inbox // nil while pgx reads every row
+	err         error  // of a value that pgx could not decode for a program's encoder
 }
 
 // newWireCursor reads the first row, after which the columns are known.
@@ -141,8 +145,17 @@ func (c *wireCursor) SkipRow() error {
 }
 
 func (c *wireCursor) AppendRow(dst []byte, keys document.Keys) ([]byte, error) {
+	if c.inbox != nil {
+		if row := c.inbox.takeRow(); row != nil {
+			return c.appendMessage(dst, keys, row)
+		}
+		c.inbox.makeRoom()
+	}
 	if err := c.SkipRow(); err != nil {
 		return nil, err
+	}
+	if c.driverRows++; c.driverRows == shortResult && c.custom == nil {
+		c.inbox = inboxOf(c.conn.PgConn(), c.rows)
 	}
 	values := c.rows.RawValues()
 	if c.maxRowBytes > 0 {
@@ -164,6 +177,41 @@ func (c *wireCursor) AppendRow(dst []byte, keys document.Keys) ([]byte, error) {
 	return dst, c.err
 }
 
+// shortResult is the number of rows that is not worth setting up an inbox for.
+const shortResult = 16
+
+var errBadRow = errors.New("the server has sent a row that does not fit its columns")
+
+// appendMessage appends a row in its form on the wire: the number of cells, and
+// each after its length, which is -1 for NULL.
+func (c *wireCursor) appendMessage(dst []byte, keys document.Keys, row []byte) ([]byte, error) {
+	if len(row) < 2 || int(binary.BigEndian.Uint16(row)) != len(c.cells) {
+		return nil, errBadRow
+	}
+	at := 2
+	for i, cell := range c.cells {
+		dst = keys.Cell(dst, i)
+		if at+4 > len(row) {
+			return nil, errBadRow
+		}
+		length := int(int32At(row[at : at+4]))
+		at += 4
+		switch {
+		case length == -1:
+			dst = append(dst, "null"...)
+			continue
+		case uint(length) > uint(len(row)-at):
+			return nil, errBadRow
+		case cell == nil:
+			dst = scalar.AppendText(dst, row[at:at+length])
+		default:
+			dst = cell(dst, row[at:at+length])
+		}
+		at += length
+	}
+	return dst, nil
+}
+
 func (c *wireCursor) NextResultSet() error { return io.EOF }
 
 func (c *wireCursor) Outcome() document.Outcome {
@@ -173,5 +221,8 @@ func (c *wireCursor) Outcome() document.Outcome {
 
 func (c *wireCursor) Close() error {
 	c.rows.Close()
+	if c.inbox != nil {
+		c.inbox.close()
+	}
 	return c.rows.Err()
 }

@@ -6,6 +6,7 @@ import (
 	"net"
 	"reflect"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 )
@@ -43,6 +44,38 @@ func backendOf(c driver.Conn) (socket net.Conn, key []byte) {
 		return nil, nil
 	}
 	return *(*net.Conn)(link.Addr().UnsafePointer()), key
+}
+
+// inboxOf returns nil unless rows are read straight from conn's buffer, with nobody
+// between who would miss them. Where a field is missing, rows are only read more slowly.
+func inboxOf(conn *pgconn.PgConn, rows wireRows) *inbox {
+	_, ours := rows.(*pipeline)
+	if t := reflect.TypeOf(rows); !ours && (t.Kind() != reflect.Pointer || t.Elem().PkgPath() != reflect.TypeFor[pgx.Conn]().PkgPath()) {
+		return nil
+	}
+	frontend := reflect.ValueOf(conn.Frontend()).Elem()
+	tracer, reader := frontend.FieldByName("tracer"), reflect.Indirect(frontend.FieldByName("cr"))
+	if !tracer.IsValid() || !tracer.IsZero() || reader.Kind() != reflect.Struct {
+		return nil
+	}
+	in := &inbox{buffer: address[*[]byte](reader, "buf"), start: address[int](reader, "rp"), end: address[int](reader, "wp"), size: address[int](reader, "minBufSize")}
+	if in.buffer == nil || in.start == nil || in.end == nil || in.size == nil {
+		return nil
+	}
+	switch conn.Conn().(type) {
+	case *net.TCPConn, *net.UnixConn:
+		in.plainSocket = true
+	}
+	return in
+}
+
+// address returns a pointer to the named field of s, or nil unless that is a T.
+func address[T any](s reflect.Value, name string) *T {
+	field := s.FieldByName(name)
+	if !field.CanAddr() || field.Type() != reflect.TypeFor[T]() {
+		return nil
+	}
+	return (*T)(field.Addr().UnsafePointer())
 }
 
 // lastMessage returns the type and the length in the header that f has read last. If a

@@ -40,8 +40,8 @@ var (
 	float4Codec    = codec{word: envelope.TypeFloat, text: textFloat(32), binary: binaryFloat, parsed: encode.Float32}
 	float8Codec    = codec{word: envelope.TypeFloat, text: textFloat(64), binary: binaryFloat}
 	dateCodec      = codec{word: envelope.TypeDate, text: textTime(scalar.AppendDate), binary: binaryDate, parsed: encode.Date}
-	timestampCodec = codec{word: envelope.TypeTimestamp, text: textTime(scalar.AppendTimestamp), binary: binaryTime(scalar.AppendTimestamp), parsed: encode.Timestamp}
-	instantCodec   = codec{word: envelope.TypeInstant, text: textTime(scalar.AppendInstant), binary: binaryTime(scalar.AppendInstant)}
+	timestampCodec = codec{word: envelope.TypeTimestamp, text: textTime(scalar.AppendTimestamp), binary: binaryTime(false), parsed: encode.Timestamp}
+	instantCodec   = codec{word: envelope.TypeInstant, text: textTime(scalar.AppendInstant), binary: binaryTime(true)}
 )
 
 func (c codec) readBy(binary wireFunc) codec {

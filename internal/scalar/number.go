@@ -48,6 +48,20 @@ func appendFraction(dst []byte, n uint64) []byte {
 	return appendFirst(append(dst, '.'), digits|zeroChars, 8-bits.LeadingZeros64(digits)/8)
 }
 
+// AppendDecimal appends high*10^4 + rest/10^4, without quotes and with scale decimals.
+// high is below 10^4, rest below 10^8, and scale at most 4.
+func AppendDecimal(dst []byte, high, rest uint64, scale int) []byte {
+	digits, zeros := eightDigits(rest), 0
+	if high > 0 {
+		dst = appendSmall(dst, high)
+	} else {
+		zeros = bits.TrailingZeros64(digits|1<<24) / 8 // the units always stay
+	}
+	digits |= zeroChars
+	dst = appendFirst(dst, digits>>(8*zeros&63), 4-zeros)
+	return appendFirst(dst, digits>>32<<8|'.', scale+min(scale, 1))
+}
+
 // AppendDigits appends an integer of any size, given in decimal, by the rule of
 // [AppendInt].
 func AppendDigits[T []byte | string](dst []byte, digits T) []byte {

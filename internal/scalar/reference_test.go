@@ -95,6 +95,16 @@ func FuzzInt(f *testing.F) {
 	})
 }
 
+func TestDecimalsOfEveryLength(t *testing.T) {
+	for n := uint64(0); n < 1e12; n += 1 + n/7 {
+		for scale := range 5 {
+			all := fmt.Sprintf("%d.%04d", n/1e4, n%1e4)
+			want := strings.TrimSuffix(all[:len(all)-4+scale], ".")
+			agree(t, want, func(dst []byte) []byte { return scalar.AppendDecimal(dst, n/1e8, n%1e8, scale) })
+		}
+	}
+}
+
 func FuzzDigits(f *testing.F) {
 	for _, s := range []string{"", "-", "0", "-0", "007", "+1", "1e3", "12a", "999999999999999", "9007199254740992", "\xff"} {
 		f.Add(s)

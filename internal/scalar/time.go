@@ -19,20 +19,28 @@ func AppendDate(dst []byte, t time.Time) []byte {
 
 // AppendTimestamp appends what t's own clock shows, with no zone.
 func AppendTimestamp(dst []byte, t time.Time) []byte {
-	seconds := onOwnClock(t)
-	if seconds >= fourDigitYears {
-		return t.AppendFormat(dst, `"2006-01-02T15:04:05.999999999"`)
-	}
-	return append(appendDayAndClock(dst, seconds, uint64(t.Nanosecond())), '"')
+	_, offset := t.Zone()
+	return AppendUnixTime(dst, t.Unix()+int64(offset), t.Nanosecond(), false)
 }
 
 // AppendInstant appends t in UTC, with a Z.
 func AppendInstant(dst []byte, t time.Time) []byte {
-	seconds := uint64(t.Unix() - yearZero)
-	if seconds >= fourDigitYears {
-		return t.UTC().AppendFormat(dst, `"2006-01-02T15:04:05.999999999Z"`)
+	return AppendUnixTime(dst, t.Unix(), t.Nanosecond(), true)
+}
+
+// AppendUnixTime appends the time that is so many seconds and nanoseconds from 1970,
+// as [AppendInstant] does or else as [AppendTimestamp]. nanos is below 10^9.
+func AppendUnixTime(dst []byte, unix int64, nanos int, instant bool) []byte {
+	switch seconds := uint64(unix - yearZero); {
+	case seconds >= fourDigitYears && instant:
+		return time.Unix(unix, int64(nanos)).UTC().AppendFormat(dst, `"2006-01-02T15:04:05.999999999Z"`)
+	case seconds >= fourDigitYears:
+		return time.Unix(unix, int64(nanos)).UTC().AppendFormat(dst, `"2006-01-02T15:04:05.999999999"`)
+	case instant:
+		return append(appendDayAndClock(dst, seconds, uint64(nanos)), 'Z', '"')
+	default:
+		return append(appendDayAndClock(dst, seconds, uint64(nanos)), '"')
 	}
-	return append(appendDayAndClock(dst, seconds, uint64(t.Nanosecond())), 'Z', '"')
 }
 
 // AppendTimestampText appends "2006-01-02 15:04:05.000" as [AppendTimestamp]
