@@ -251,7 +251,7 @@ func TestManyTablesComeInPagesAndTakeNoMoreQueries(t *testing.T) {
 			t.Errorf("the pages hold %v", listed)
 		}
 
-		// Of 13 lean pages, only the first, the second and the fifth ask about their tables.
+		// Of 13 lean pages, only the first, the second and the eleventh ask about their tables.
 		lean := newAgent(t, tools.Options{Lean: true}, reader(db))
 		var counts []int32
 		for offset := 0; offset < len(names); offset += 40 {

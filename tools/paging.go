@@ -59,7 +59,7 @@ func (l *listing) summarize(ctx context.Context, b *browser, offset, size int) (
 	if min(offset+size, len(l.tables)) <= l.summarized {
 		return true, nil
 	}
-	batch := window(l.tables, offset, max(size, min(3*(offset-l.start), maxAhead)))
+	batch := window(l.tables, offset, max(size, min(9*(offset-l.start), maxAhead)))
 	tables := mapped(batch, listedTable.table)
 	if err := b.summarize(ctx, tables); err != nil {
 		return false, err
