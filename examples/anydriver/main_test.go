@@ -5,9 +5,10 @@ import (
 	"testing"
 
 	"github.com/rowjson/rowjson/envelope"
-	"github.com/rowjson/rowjson/examples/internal/casetest"
+	"github.com/rowjson/rowjson/examples/internal/programtest"
 	"github.com/rowjson/rowjson/internal/testkit/cases"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/enginetest"
 )
 
 // lostOnLibPQ are the cases with types that only drivers/postgres knows.
@@ -20,10 +21,16 @@ var lostOnLibPQ = map[string]string{
 	"other-integers":                  `[[-32768,"4294967295","12",{"hex":"3138343436373434303733373039353531363135"},-0,{"hex":"313031"},"x"]]`,
 }
 
+func runCases(t *testing.T, s *dbtest.Server, driver string, lost map[string]string) {
+	subject := enginetest.On(t, s)
+	subject.Driver, subject.Settings, subject.Lost, subject.NoEngine = driver, nil, lost, true
+	enginetest.RunCases(t, subject)
+}
+
 func TestCasesOnLibPQ(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
-		casetest.Run(t, s, "postgres", lostOnLibPQ)
-		casetest.Program(t, func(w io.Writer, query string) error {
+		runCases(t, s, "postgres", lostOnLibPQ)
+		programtest.Run(t, func(w io.Writer, query string) error {
 			return run(t.Context(), w, "postgres", s.NewDatabase(t).DSN, query)
 		})
 	}, "postgres")
@@ -38,8 +45,8 @@ func TestCasesOnMattn(t *testing.T) {
 		for _, c := range cases.Load(t, "errors", s.Engine) { // mattn has no SQLSTATE
 			lost[c.ID] = string(envelope.SQLError)
 		}
-		casetest.Run(t, s, "sqlite3", lost)
-		casetest.Program(t, func(w io.Writer, query string) error {
+		runCases(t, s, "sqlite3", lost)
+		programtest.Run(t, func(w io.Writer, query string) error {
 			return run(t.Context(), w, "sqlite3", s.NewDatabase(t).DSN, query)
 		})
 	}, "sqlite")

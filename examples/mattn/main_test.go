@@ -4,7 +4,7 @@ import (
 	"io"
 	"testing"
 
-	"github.com/rowjson/rowjson/examples/internal/casetest"
+	"github.com/rowjson/rowjson/examples/internal/programtest"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 	"github.com/rowjson/rowjson/internal/testkit/enginetest"
 )
@@ -18,6 +18,6 @@ func TestConformance(t *testing.T) {
 		subject.Lost["boolean"], subject.Lost["boolean types"], subject.Lost["tools boolean"] = "true", "boolean", "1"
 		enginetest.Run(t, subject)
 		enginetest.RunSQLiteTools(t, subject)
-		casetest.Program(t, func(w io.Writer, query string) error { return run(t.Context(), w, s.NewDatabase(t).DSN, query) })
+		programtest.Run(t, func(w io.Writer, query string) error { return run(t.Context(), w, s.NewDatabase(t).DSN, query) })
 	}, "sqlite")
 }

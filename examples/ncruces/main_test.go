@@ -4,7 +4,7 @@ import (
 	"io"
 	"testing"
 
-	"github.com/rowjson/rowjson/examples/internal/casetest"
+	"github.com/rowjson/rowjson/examples/internal/programtest"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 	"github.com/rowjson/rowjson/internal/testkit/enginetest"
 )
@@ -17,6 +17,6 @@ func TestConformance(t *testing.T) {
 		subject.Lost["declared-dates"] = `[["2024-03-05","2024-03-05T01:02:03","soon","2024-03-05T01:02:03"]]`
 		enginetest.Run(t, subject)
 		enginetest.RunSQLiteTools(t, subject)
-		casetest.Program(t, func(w io.Writer, query string) error { return run(t.Context(), w, s.NewDatabase(t).DSN, query) })
+		programtest.Run(t, func(w io.Writer, query string) error { return run(t.Context(), w, s.NewDatabase(t).DSN, query) })
 	}, "sqlite")
 }

@@ -31,7 +31,7 @@ func RunCases(t *testing.T, s Subject) {
 					s.checkCase(t, c, p.name, p.run(t, rowjson.Options{RowFormat: format}, c.SQL), p.settings...)
 				}
 			}
-			if c.ErrorCode == "" {
+			if c.ErrorCode == "" && !s.NoEngine {
 				s.checkCaseInATool(t, d, c)
 			}
 		})

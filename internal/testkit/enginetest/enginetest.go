@@ -35,6 +35,8 @@ type Subject struct {
 	// its Where finds. A key that starts with a setting and a space, or with
 	// "tools ", holds only there.
 	Lost map[string]string
+	// NoEngine says that no package under drivers/ is linked, so that there are no tools.
+	NoEngine bool
 	// CannotStop says that the driver gives no way to stop a statement for certain.
 	// The summary then has to say so.
 	CannotStop bool
