@@ -171,10 +171,12 @@ func reserve[Q any](c *Call, q Q, run func(Q, *outsideWatch) error) error {
 		}
 		return run(q, w)
 	}
+	w := watchContext(c, engine.Of(q))
+	// This comes last, because database/sql's own check looks to w like a driver that has hung up.
 	if err := c.ctx.Err(); err != nil {
-		return err // without a watch, which could not tell that nothing was sent
+		return w.Finish(err)
 	}
-	return run(q, watchContext(c, engine.Of(q)))
+	return run(q, w)
 }
 
 // onPool holds one of db's connections for run. It passes over connections that

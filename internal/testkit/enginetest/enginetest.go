@@ -47,7 +47,7 @@ type Subject struct {
 	// driver, so that a query in one reads all of its rows.
 	ReadsPastLimit bool
 	// Costly says that every statement keeps the server busy for a while, so the suite
-	// stops few at once, and only on the wrapped driver.
+	// stops few at once, and tries every route only on the wrapped driver.
 	Costly bool
 
 	Dialect
@@ -125,10 +125,6 @@ func Run(t *testing.T, s Subject) {
 	t.Run("rules", s.testRules)
 	t.Run("counts", s.testCounts)
 	t.Run("tools", s.testTools)
-	stacks := Stacks
-	if s.Costly {
-		stacks = []Stack{wrappedStack}
-	}
 	t.Run("stopping", func(t *testing.T) { RunStopping(t, s, stacks...) })
 }
 

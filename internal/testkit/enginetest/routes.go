@@ -22,12 +22,8 @@ var routes = []route{
 		return t.query(t.ctx, t.db, statement+" WHERE n >= "+t.placeholder, 0)
 	}},
 	{name: "Query in a transaction", inTransaction: true, call: func(t *trial, statement string) error {
-		tx, err := t.db.Begin()
-		if err != nil {
-			return err
-		}
-		defer func() { go tx.Rollback() }() // on a dead link it ends only with the proxy
-		return t.query(t.ctx, tx, statement)
+		defer func() { go t.tx.Rollback() }() // on a dead link it ends only with the proxy
+		return t.query(t.ctx, t.tx, statement)
 	}},
 	{name: "Query inside Capture", call: func(t *trial, statement string) (err error) {
 		_ = rowjson.Capture(t.ctx, io.Discard, func(ctx context.Context) error { // it returns err, as its own failure

@@ -30,8 +30,8 @@ type Stack struct {
 
 var wrappedStack = Stack{Name: "wrapped", Build: rowjson.Wrap}
 
-// Stacks are the stacks that need no middleware from elsewhere.
-var Stacks = []Stack{
+// stacks need no middleware from elsewhere.
+var stacks = []Stack{
 	{Name: "bare", Build: func(d driver.Driver) driver.Driver { return d }, Unwrapped: true},
 	wrappedStack,
 	{Name: "wrapped twice", Build: func(d driver.Driver) driver.Driver { return rowjson.Wrap(rowjson.Wrap(d)) }},
@@ -57,7 +57,11 @@ func RunStopping(t *testing.T, s Subject, stacks ...Stack) {
 	for _, stack := range stacks {
 		name := "enginetest-" + rand.Text()
 		sql.Register(name, stack.Build(bare.Driver()))
-		for _, route := range routes {
+		tried := routes
+		if s.Costly && stack.Name != wrappedStack.Name {
+			tried = routes[:1]
+		}
+		for _, route := range tried {
 			for _, reason := range reasons {
 				// Without a wrapper, the only way to keep a transaction past a limit is to read every row.
 				readsToTheEnd := (stack.Unwrapped || s.ReadsPastLimit) && route.inTransaction && reason.code == envelope.ResultTooLarge && !d.InProcess() && !s.AppendOnly
@@ -99,6 +103,7 @@ type trial struct {
 	giveWay func() // lets the next trial start
 
 	db          *sql.DB
+	tx          *sql.Tx // for a route that is in one
 	placeholder string
 	marker      string // a word that only this trial's statement has
 	ctx         context.Context
@@ -124,6 +129,11 @@ func (t *trial) run(d *dbtest.Database, driverName string) {
 		t.db.SetMaxOpenConns(1) // a cancel must not wait for the pool
 	}
 	check(t, t.db.Ping())
+	if t.route.inTransaction {
+		var err error
+		t.tx, err = t.db.Begin()
+		check(t, err)
+	}
 	t.ctx, t.cancel = context.WithCancel(t.Context())
 	defer t.cancel()
 
