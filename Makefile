@@ -7,11 +7,13 @@ NEXT_GO := go1.27.3
 FUZZTIME := 10s
 
 SERVERS := postgres mariadb
-ALL_SERVERS := postgres15 postgres18 mariadb mysql trino
+# "make test-all" runs the tests twice, and no server is in both runs.
+FIRST_SERVERS := postgres15 mariadb trino
+SECOND_SERVERS := postgres18 mysql
 WITH_SERVERS := go run ./internal/testkit/servers/withservers
 
 # Tests mostly wait for servers, so more packages run at once than there are cores. "make lint" does the vetting.
-TESTFLAGS := -count=1 -timeout=30m -p 4 -vet=off
+TESTFLAGS := -count=1 -timeout=30m -p 3 -vet=off
 # SQLite's translated C works on memory that the race detector cannot see, so instrumenting it only makes it slow.
 # The driver itself is instrumented: the linker may give its copy of sync.Map's generic code to the whole program,
 # and the detector would then report races that the map's atomics rule out.
@@ -30,17 +32,20 @@ each = for module in $(MODULES); do (cd $$module && $(1)) || exit; done
 
 test: export ROWJSON_TEST_REQUIRE ?= $(SERVERS)
 test:
-	$(WITH_SERVERS) $(SERVERS) -- $(MAKE) test-race
-
-# This starts no server.
-test-race:
-	$(call each,GORACE=atexit_sleep_ms=0 go test $(RACE) $(TESTFLAGS) ./...)
+	$(WITH_SERVERS) $(SERVERS) -- $(MAKE) -j2 test-race
 
 test-all:
-	ROWJSON_TEST_REQUIRE='postgres mariadb mysql trino' $(WITH_SERVERS) $(ALL_SERVERS) -- $(MAKE) -j1 test test-next-go
+	$(MAKE) test SERVERS='$(FIRST_SERVERS)'
+	ROWJSON_TEST_REQUIRE='$(SECOND_SERVERS)' $(WITH_SERVERS) $(SECOND_SERVERS) -- $(MAKE) -j2 test-next-go test-race/examples
+
+# These targets start no server.
+test-race: $(MODULES:%=test-race/%)
+
+test-race/%:
+	cd $* && GORACE=atexit_sleep_ms=0 go test $(RACE) $(TESTFLAGS) ./...
 
 test-next-go:
-	$(WITH_SERVERS) $(SERVERS) -- env GOTOOLCHAIN=$(NEXT_GO) go test $(TESTFLAGS) ./...
+	GOTOOLCHAIN=$(NEXT_GO) go test $(TESTFLAGS) ./...
 
 driver-suites:
 	$(WITH_SERVERS) $(SERVERS) -- go test -v -tags driversuites $(TESTFLAGS) ./internal/testkit/driversuites

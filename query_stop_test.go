@@ -113,9 +113,9 @@ func TestQuerySeesTheStatementBeforeIt(t *testing.T) {
 
 func TestPassedLimitUndoesNoWrite(t *testing.T) {
 	eachDB(t, wrappedOrNot, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
-		insert := "INSERT INTO t (id) SELECT n + 4 FROM (" + d.Numbers(5) + ") s RETURNING id, '" + strings.Repeat("x", 200) + "'"
+		insert := "INSERT INTO t (id) SELECT n + 4 FROM (" + d.Numbers(4) + ") s RETURNING id, '" + strings.Repeat("x", 2000) + "'"
 		wantPartial(t, queried(t, t.Context(), rowjson.Options{MaxRows: 2}, db, insert), envelope.ResultTooLarge)
-		wantData(t, queried(t, t.Context(), rowjson.Options{}, db, "SELECT count(*) FROM t"), "", "[[100003]]")
+		wantData(t, queried(t, t.Context(), rowjson.Options{}, db, "SELECT count(*) FROM t"), "", "[[10003]]")
 	}, "postgres", "mariadb", "sqlite")
 }
 

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"io"
+	"math"
 	"testing"
 
 	"github.com/rowjson/rowjson"
@@ -48,7 +49,11 @@ func wantNoneOfOurs(t *testing.T, s *dbtest.Server, db *sql.DB, columns string, 
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := allocationsPerRow(t, s, columns, func(query string) error { return streamer.Query(t.Context(), io.Discard, db, query) })
+		// On a busy machine pgx may take a write for blocked, and then allocates as it reads in the background.
+		got := math.Inf(1)
+		for try := 0; try < 4 && got > driverOwn+noneForEachRow; try++ {
+			got = allocationsPerRow(t, s, columns, func(query string) error { return streamer.Query(t.Context(), io.Discard, db, query) })
+		}
 		if got > driverOwn+noneForEachRow {
 			t.Errorf("%s: %.3f allocations for each row, want %.3f", format, got, driverOwn)
 		}

@@ -4,6 +4,8 @@ import (
 	"crypto/rand"
 	"strings"
 	"testing"
+
+	"github.com/rowjson/rowjson/internal/testkit/servers"
 )
 
 // NewRole makes a role with no rights, and returns its name. It is dropped when the
@@ -18,11 +20,11 @@ func (d *Database) NewRole(t testing.TB) string {
 func (d *Database) NewAccount(t testing.TB) (name string, as *Database) {
 	t.Helper()
 	const password = "hunter2"
-	clause := " IDENTIFIED BY "
+	clause := " IDENTIFIED BY '" + password + "'"
 	if d.Engine == "postgres" {
-		clause = " PASSWORD "
+		clause = " PASSWORD '" + servers.QuickVerifier(password) + "'"
 	}
-	name = d.newGrantee(t, "USER", clause+"'"+password+"'")
+	name = d.newGrantee(t, "USER", clause)
 	return name, d.As(name, password)
 }
 

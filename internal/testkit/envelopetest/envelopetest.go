@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -28,18 +29,20 @@ var schema = sync.OnceValues(func() (*jsonschema.Resolved, error) {
 	return s.Resolve(nil)
 })
 
-// checked holds the short documents that have passed Check, since every path gives the same ones.
+// checked maps the documents that have passed Check to their envelopes, since every path gives the same ones.
 var checked sync.Map
 
 // Check returns text as an Envelope, or an error unless it is one compact
-// document that satisfies the schema and has no ragged row.
+// document that satisfies the schema and has no ragged row. The caller must not
+// change its rows or columns.
 func Check(text string) (envelope.Envelope, error) {
+	if known, ok := checked.Load(text); ok {
+		e := known.(envelope.Envelope)
+		e.Data = slices.Clone(e.Data)
+		return e, nil
+	}
 	var e envelope.Envelope
 	data := []byte(strings.TrimSuffix(text, "\n"))
-	if _, ok := checked.Load(text); ok {
-		err := json.Unmarshal(data, &e)
-		return e, err
-	}
 	var compact bytes.Buffer
 	if err := errors.Join(json.Compact(&compact, data), json.Unmarshal(data, &e)); err != nil {
 		return e, err
@@ -55,8 +58,9 @@ func Check(text string) (envelope.Envelope, error) {
 		}
 	}
 	err := validate(data)
-	if err == nil && len(text) < 16<<10 {
-		checked.Store(strings.Clone(text), true)
+	if err == nil && len(text) < 1<<20 {
+		checked.Store(strings.Clone(text), e)
+		e.Data = slices.Clone(e.Data)
 	}
 	return e, err
 }

@@ -2,6 +2,10 @@ package servers
 
 import (
 	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"net/url"
 	"path/filepath"
@@ -13,9 +17,10 @@ import (
 var postgres = engine{
 	stop: syscall.SIGINT,
 	prepare: func(ctx context.Context, s *Server) error {
-		// The superuser is spared SCRAM without TLS: its hashing is slow under the race detector.
+		// Without TLS the superuser sends a plain password, as lib/pq refuses SCRAM with so few rounds.
 		hba := "hostssl all " + CertUser + " all cert\nhostnossl all postgres all password\nhost all all all scram-sha-256\n"
-		if err := errors.Join(s.write("password", s.password), s.write("hba.conf", hba)); err != nil {
+		verifier := QuickVerifier(s.password)
+		if err := errors.Join(s.write("password", verifier), s.write("hba.conf", hba)); err != nil {
 			return err
 		}
 		return run(s.command(ctx, filepath.Join(filepath.Dir(s.program), "initdb"),
@@ -45,4 +50,19 @@ var postgres = engine{
 		}
 		return conn.Close(ctx)
 	},
+}
+
+// QuickVerifier returns password as PostgreSQL stores it for SCRAM, hashed in one round.
+// The usual 4,096 make each login slow under the race detector.
+func QuickVerifier(password string) string {
+	sign := func(key []byte, text string) []byte {
+		mac := hmac.New(sha256.New, key)
+		mac.Write([]byte(text))
+		return mac.Sum(nil)
+	}
+	salt := rand.Text()
+	salted := sign([]byte(password), salt+"\x00\x00\x00\x01") // the first round of PBKDF2
+	stored := sha256.Sum256(sign(salted, "Client Key"))
+	encode := base64.StdEncoding.EncodeToString
+	return "SCRAM-SHA-256$1:" + encode([]byte(salt)) + "$" + encode(stored[:]) + ":" + encode(sign(salted, "Server Key"))
 }
