@@ -36,6 +36,8 @@ func wantWorking(t *testing.T, q rowjson.Querier, rows int) {
 
 // interrupted runs an endless query, and calls interrupt at the first write.
 func interrupted(t *testing.T, ctx context.Context, d *dbtest.Database, q rowjson.Querier, interrupt func()) string {
+	// What the sockets hold by then is quicker to check as a few wide rows.
+	wide := "SELECT n, '" + strings.Repeat("x", 500) + "' AS padding FROM (" + d.Numbers(endless) + ") s"
 	return written(t, func(w io.Writer) error {
 		return rowjson.Query(ctx, writerFunc(func(p []byte) (int, error) {
 			if interrupt != nil {
@@ -43,7 +45,7 @@ func interrupted(t *testing.T, ctx context.Context, d *dbtest.Database, q rowjso
 				interrupt = nil
 			}
 			return w.Write(p)
-		}), q, d.Numbers(endless))
+		}), q, wide)
 	})
 }
 

@@ -182,6 +182,10 @@ type viewRead struct {
 	stored bool // within a materialized view, whose rows were read with its owner's rights
 }
 
+func (r *grantedRelation) isSystem() bool {
+	return r.Schema == "pg_catalog" || r.Schema == "information_schema"
+}
+
 // exposure names the hidden thing that r's grants give away, or returns "". secret
 // is r's hidden columns, if the rest of r may stay readable.
 func (g grantGraph) exposure(r *grantedRelation) (what string, secret []grantedColumn) {
@@ -190,6 +194,9 @@ func (g grantGraph) exposure(r *grantedRelation) (what string, secret []grantedC
 	}
 	if shown := g.shows(r, false); shown != "" {
 		return shown + " through the view " + r.SQL, nil
+	}
+	if r.isSystem() { // which is hidden whole or not at all
+		return "", nil
 	}
 	var names []string
 	for _, c := range r.Columns {
@@ -215,7 +222,7 @@ func (g grantGraph) hidesAlong(r *grantedRelation, column string, next func(*gra
 	switch {
 	case r == nil:
 		return false
-	case r.Schema == "pg_catalog" || r.Schema == "information_schema":
+	case r.isSystem():
 		return g.hidden.SystemTable(r.Schema, r.Name)
 	case g.hidden.Table(r.Schema, r.Name), column != "" && g.hidden.Column(r.Schema, r.Name, column):
 		return true
