@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/catalog"
@@ -18,7 +17,7 @@ type browser struct {
 	catalog  catalog.Reader
 	tx       *session
 	hidden   *catalog.Hidden
-	entries  *atomic.Pointer[keptIndex]
+	entries  *searchIndex
 	database string // "" for the connection's own
 	foreign  bool   // database is not the connection's own
 	schemas  []catalog.Schema

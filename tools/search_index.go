@@ -3,6 +3,8 @@ package tools
 import (
 	"context"
 	"fmt"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -17,17 +19,24 @@ const (
 	indexLifetime = 5 * time.Minute
 )
 
-// keptIndex is the catalog as a source's latest search has read it.
+// searchIndex is what a source keeps of its catalog between searches.
+type searchIndex struct {
+	kept    atomic.Pointer[keptIndex]
+	filling sync.Mutex // one call at a time, which bounds the memory
+}
+
+// keptIndex is some schemas as a search has read them.
 type keptIndex struct {
 	search.Index
-	key     string // the schemas, and the count of changes before they were read
+	schemas []string
+	key     string // the database, and the count of changes before it was read
 	expires time.Time
 }
 
 // indexedSearcher serves a search from the source's index while that is current.
 type indexedSearcher struct {
 	catalog.SlowSearcher
-	kept *atomic.Pointer[keptIndex]
+	index *searchIndex
 }
 
 func (s indexedSearcher) Search(ctx context.Context, q catalog.Querier, database string, schemas, fragments []string, found func(catalog.Entry)) error {
@@ -35,24 +44,44 @@ func (s indexedSearcher) Search(ctx context.Context, q catalog.Querier, database
 	if err != nil {
 		return err
 	}
-	key := fmt.Sprintf("%q %q %s", database, schemas, changes)
-	kept := s.kept.Load()
-	current := kept != nil && kept.key == key && time.Now().Before(kept.expires)
+	key := fmt.Sprintf("%q %s", database, changes)
+	kept := s.index.kept.Load()
+	current := known && kept != nil && kept.key == key && time.Now().Before(kept.expires)
 	switch {
-	case !known, current && kept.Overflowed():
-		return s.SlowSearcher.Search(ctx, q, database, schemas, fragments, found)
-	case current:
-		kept.Search(fragments, found)
-		return nil
+	case current && !kept.Overflowed():
+		if schemas = kept.search(schemas, fragments, found); len(schemas) == 0 {
+			return nil
+		}
+	case known && !current && s.index.filling.TryLock():
+		defer s.index.filling.Unlock()
+		s.index.kept.Store(nil)
+		kept = &keptIndex{schemas: schemas, key: key, expires: time.Now().Add(indexLifetime)}
+		err := s.SlowSearcher.Search(ctx, q, database, schemas, nil, func(e catalog.Entry) {
+			kept.Add(e)
+			found(e)
+		})
+		if err == nil {
+			s.index.kept.Store(kept)
+		}
+		return err
 	}
-	s.kept.Store(nil)
-	kept = &keptIndex{key: key, expires: time.Now().Add(indexLifetime)}
-	err = s.SlowSearcher.Search(ctx, q, database, schemas, nil, func(e catalog.Entry) {
-		kept.Add(e)
-		found(e)
+	return s.SlowSearcher.Search(ctx, q, database, schemas, fragments, found)
+}
+
+// search looks in those of schemas that k holds, and returns the others.
+func (k *keptIndex) search(schemas, fragments []string, found func(catalog.Entry)) (others []string) {
+	wanted := map[string]bool{}
+	for _, schema := range schemas {
+		if slices.Contains(k.schemas, schema) {
+			wanted[schema] = true
+		} else {
+			others = append(others, schema)
+		}
+	}
+	k.Search(fragments, func(e catalog.Entry) {
+		if wanted[e.Schema] {
+			found(e)
+		}
 	})
-	if err == nil {
-		s.kept.Store(kept)
-	}
-	return err
+	return others
 }

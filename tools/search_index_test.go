@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -30,11 +29,12 @@ func TestIndexServesSearchesUntilTheCatalogChanges(t *testing.T) {
 		db := d.Open(t, s.Driver)
 		d.Exec(t, "CREATE TABLE a (phone text, city text COMMENT 'No PHONE') COMMENT 'Phones'", "CREATE TABLE b (phone text, zip text)")
 		server := &quietServer{engine.Of(db.Driver()).(engine.Tools).Catalog().(catalog.SlowSearcher), "1"}
-		searcher := indexedSearcher{server, new(atomic.Pointer[keptIndex])}
+		searcher := indexedSearcher{server, new(searchIndex)}
+		schemas := []string{d.Database}
 		want := func(when, fragment, entries string) {
 			t.Helper()
 			var found []string
-			if err := searcher.Search(t.Context(), db, "", []string{d.Database}, []string{fragment}, func(e catalog.Entry) {
+			if err := searcher.Search(t.Context(), db, "", schemas, []string{fragment}, func(e catalog.Entry) {
 				found = append(found, e.Table+"."+e.Column)
 			}); err != nil {
 				t.Fatal(err)
@@ -46,10 +46,19 @@ func TestIndexServesSearchesUntilTheCatalogChanges(t *testing.T) {
 		want("at first", "zip", "[a. a.city a.phone b. b.phone b.zip]")
 		d.Exec(t, "DROP TABLE b")
 		want("from the index", "pho", "[a. a.city a.phone b.phone]")
-		server.changes = "2"
+		other := s.NewDatabase(t)
+		other.Exec(t, "CREATE TABLE c (phone text, zip text)")
+		schemas = []string{other.Database}
+		want("in another schema", "zip", "[c.zip]")
+		schemas = []string{d.Database, other.Database}
+		want("in both", "zip", "[b.zip c.zip]")
+		schemas, server.changes = schemas[:1], "2"
+		searcher.index.filling.Lock()
+		want("while another call fills the index", "city", "[a.city]")
+		searcher.index.filling.Unlock()
 		want("after a change", "pho", "[a. a.city a.phone]")
 		d.Exec(t, "ALTER TABLE a DROP city")
-		searcher.kept.Load().expires = time.Now()
+		searcher.index.kept.Load().expires = time.Now()
 		want("once it is old", "pho", "[a. a.phone]")
 		d.Exec(t, "ALTER TABLE a ADD zip text")
 		server.changes = ""

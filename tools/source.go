@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/rowjson/rowjson/internal/catalog"
 	"github.com/rowjson/rowjson/internal/engine"
@@ -31,13 +30,13 @@ type Source struct {
 type source struct {
 	Source
 	engine              engine.Tools
-	hidden              *catalog.Hidden            // nil hides nothing
-	grants              *grantCheck                // set where it is the grants that hide
-	caller              *Caller                    // whose role and settings its calls take, or nil
-	listings            *listings                  // shared by the copies that callers have
-	entries             *atomic.Pointer[keptIndex] // likewise
-	maxRowBytes         int                        // see [engine.SessionOptions]
-	embedded            bool                       // the database runs within this process
+	hidden              *catalog.Hidden // nil hides nothing
+	grants              *grantCheck     // set where it is the grants that hide
+	caller              *Caller         // whose role and settings its calls take, or nil
+	listings            *listings       // shared by the copies that callers have
+	entries             *searchIndex    // likewise
+	maxRowBytes         int             // see [engine.SessionOptions]
+	embedded            bool            // the database runs within this process
 	engineName, dialect string
 	syntax              sqltext.Dialect
 }
@@ -47,7 +46,7 @@ func sourceOn(s Source, e engine.Engine) (*source, error) {
 	if !ok {
 		return nil, fmt.Errorf("the tools cannot run on the engine %q", engine.Name(e))
 	}
-	checked := &source{Source: s, engine: t, listings: new(listings), entries: new(atomic.Pointer[keptIndex]), engineName: engine.Name(e), dialect: t.Dialect(), syntax: e.Syntax()}
+	checked := &source{Source: s, engine: t, listings: new(listings), entries: new(searchIndex), engineName: engine.Name(e), dialect: t.Dialect(), syntax: e.Syntax()}
 	checked.embedded = engine.IsEmbedded(e)
 	return checked, checked.hide(s.Hidden)
 }

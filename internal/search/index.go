@@ -15,6 +15,7 @@ const maxIndexBytes = 48 << 20
 type Index struct {
 	tables   []tableName
 	numbers  map[tableName]int32
+	texts    []indexedText           // in the order of arrival, so that a search can be repeated
 	tablesOf map[indexedText][]int32 // many tables have the same column
 	bytes    int
 }
@@ -24,7 +25,7 @@ type indexedText struct{ column, columnType, comment string }
 
 // Add holds e, unless x has overflowed.
 func (x *Index) Add(e catalog.Entry) {
-	const perKey, perEntry = 128, 8 // with the slack of maps and slices
+	const perTable, perText, perEntry = 128, 192, 8 // with the slack of maps and slices
 	if x.Overflowed() {
 		return
 	}
@@ -36,11 +37,12 @@ func (x *Index) Add(e catalog.Entry) {
 	if !known {
 		number = int32(len(x.tables)) //nolint:gosec // maxIndexBytes bounds it
 		x.numbers[table], x.tables = number, append(x.tables, table)
-		x.bytes += perKey + len(e.Schema) + len(e.Table)
+		x.bytes += perTable + len(e.Schema) + len(e.Table)
 	}
 	tables := x.tablesOf[text]
 	if tables == nil {
-		x.bytes += perKey + len(e.Column) + len(e.Type) + len(e.Comment)
+		x.texts = append(x.texts, text)
+		x.bytes += perText + len(e.Column) + len(e.Type) + len(e.Comment)
 	}
 	x.tablesOf[text] = append(tables, number)
 	if x.bytes += perEntry; x.Overflowed() {
@@ -53,11 +55,11 @@ func (x *Index) Overflowed() bool { return x.bytes > maxIndexBytes }
 
 // Search gives found the entries that [catalog.Searcher] would for these fragments.
 func (x *Index) Search(fragments []string, found func(catalog.Entry)) {
-	for text, tables := range x.tablesOf {
+	for _, text := range x.texts {
 		if !HoldsAny(text.column, fragments) && !HoldsAny(text.comment, fragments) {
 			continue
 		}
-		for _, number := range tables {
+		for _, number := range x.tablesOf[text] {
 			table := x.tables[number]
 			found(catalog.Entry{Schema: table.schema, Table: table.table, Column: text.column, Type: text.columnType, Comment: text.comment})
 		}
