@@ -53,6 +53,9 @@ func stateOf(conn *pgx.Conn) *connState {
 	if !ok {
 		config := conn.Config()
 		state = &connState{tracer: config.Tracer, maxMessage: config.MaxProtocolMessageBodyLen}
+		if limit := messageLimitOf(conn.PgConn()); limit != nil {
+			state.maxMessage = *limit
+		}
 		data[key] = state
 	}
 	return state

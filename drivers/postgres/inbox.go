@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"encoding/binary"
+	"runtime"
 	"time"
 )
 
@@ -26,6 +27,8 @@ const (
 	// The server sends 8 KiB at a time, and being woken for each costs more than encoding
 	// it. So once a result has run for many pauses, we let its rows gather for one.
 	pause, manyPauses = time.Millisecond, 20
+	// Elsewhere a socket may hold too little for that, and the server would wait.
+	mayPause = runtime.GOOS == "linux"
 )
 
 // takeRow returns the body of the next message, or nil if pgx has to read that: it is
@@ -36,7 +39,7 @@ func (in *inbox) takeRow() []byte {
 		return nil
 	}
 	end := 1 + uint64(binary.BigEndian.Uint32(unread[1:]))
-	if end < messageHeader || end > uint64(len(unread)) || end > longBuffer { // which is far below any size limit
+	if end < messageHeader || end > uint64(len(unread)) || end > longBuffer { // no size limit is below that
 		return nil
 	}
 	*in.start += int(end)
@@ -54,7 +57,7 @@ func (in *inbox) makeRoom() {
 	switch {
 	case in.usualSize > 0:
 		caughtUp := in.plainSocket && *in.end < longBuffer/4 // the last read has emptied the socket
-		if caughtUp && time.Since(in.enlarged) > manyPauses*pause {
+		if mayPause && caughtUp && time.Since(in.enlarged) > manyPauses*pause {
 			time.Sleep(pause)
 		}
 	case in.reads >= longResult && *in.size < longBuffer:

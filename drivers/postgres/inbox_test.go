@@ -59,6 +59,20 @@ func TestLongResultsAreTheSameFromTheInbox(t *testing.T) {
 	})
 }
 
+func TestApplicationsMessageLimitHoldsAndIsKept(t *testing.T) {
+	eachConn(t, func(t *testing.T, _ *dbtest.Database, conn *pgx.Conn) {
+		const own = 1000
+		conn.PgConn().Frontend().SetMaxBodyLen(own)
+		if err := limitMessages(conn, 1<<20).lift(t.Context()); err != nil || *messageLimitOf(conn.PgConn()) != own {
+			t.Errorf("a call has left the limit at %d: %v", *messageLimitOf(conn.PgConn()), err)
+		}
+		err := Query(t.Context(), io.Discard, conn, "SELECT repeat('x', CASE g WHEN 30 THEN 2000 END) FROM generate_series(1, 40) g")
+		if err == nil {
+			t.Error("a row over the limit was read")
+		}
+	})
+}
+
 // evenRows is a program's own Querier, which leaves out every other row.
 type evenRows struct{ pgx.Tx }
 

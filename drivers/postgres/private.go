@@ -53,6 +53,9 @@ func inboxOf(conn *pgconn.PgConn, rows wireRows) *inbox {
 	if t := reflect.TypeOf(rows); !ours && (t.Kind() != reflect.Pointer || t.Elem().PkgPath() != reflect.TypeFor[pgx.Conn]().PkgPath()) {
 		return nil
 	}
+	if limit := messageLimitOf(conn); limit == nil || 0 < *limit && *limit < longBuffer {
+		return nil
+	}
 	frontend := reflect.ValueOf(conn.Frontend()).Elem()
 	tracer, reader := frontend.FieldByName("tracer"), reflect.Indirect(frontend.FieldByName("cr"))
 	if !tracer.IsValid() || !tracer.IsZero() || reader.Kind() != reflect.Struct {
@@ -67,6 +70,12 @@ func inboxOf(conn *pgconn.PgConn, rows wireRows) *inbox {
 		in.plainSocket = true
 	}
 	return in
+}
+
+// messageLimitOf returns the longest message that conn takes, or nil if the field is
+// missing. Its configuration has neither pgx's default, nor a limit that was set later.
+func messageLimitOf(conn *pgconn.PgConn) *int {
+	return address[int](reflect.ValueOf(conn.Frontend()).Elem(), "maxBodyLen")
 }
 
 // address returns a pointer to the named field of s, or nil unless that is a T.
