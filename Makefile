@@ -7,9 +7,7 @@ NEXT_GO := go1.27.3
 FUZZTIME := 10s
 
 SERVERS := postgres mariadb
-# "make test-all" runs the tests twice, and no server is in both runs.
-FIRST_SERVERS := postgres15 mariadb trino
-SECOND_SERVERS := postgres18 mysql
+ALL_SERVERS := postgres15 postgres18 mariadb mysql trino
 WITH_SERVERS := go run ./internal/testkit/servers/withservers
 
 # Tests mostly wait for servers, so more packages run at once than there are cores. "make lint" does the vetting.
@@ -35,8 +33,7 @@ test:
 	$(WITH_SERVERS) $(SERVERS) -- $(MAKE) -j2 test-race
 
 test-all:
-	$(MAKE) test SERVERS='$(FIRST_SERVERS)'
-	ROWJSON_TEST_REQUIRE='$(SECOND_SERVERS)' $(WITH_SERVERS) $(SECOND_SERVERS) -- $(MAKE) -j2 test-next-go test-race/examples
+	ROWJSON_TEST_REQUIRE='postgres mariadb mysql trino' $(WITH_SERVERS) $(ALL_SERVERS) -- sh -c '$(MAKE) test && $(MAKE) test-next-go'
 
 # These targets start no server.
 test-race: $(MODULES:%=test-race/%)

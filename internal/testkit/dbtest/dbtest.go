@@ -3,7 +3,7 @@
 // ROWJSON_TEST_SERVERS lists the servers as space-separated NAME=URL, where NAME
 // is an engine with an optional version, such as postgres18, and the URL's user
 // is a superuser. SQLite needs no entry. Tests of an engine with no server are
-// skipped, or fail if ROWJSON_TEST_REQUIRE lists a server of that engine.
+// skipped, or fail if ROWJSON_TEST_REQUIRE lists that engine.
 //
 // The bare pgx, mysql and sqlite drivers are linked here. A package that tests
 // on Trino links its client itself.
@@ -69,7 +69,7 @@ func parseServers(list string) ([]*Server, error) {
 	all := []*Server{{Name: "sqlite", Engine: "sqlite", Driver: "sqlite"}}
 	for i, entry := range strings.Fields(list) {
 		name, rawURL, _ := strings.Cut(entry, "=")
-		engine := engineOf(name)
+		engine := strings.TrimRight(name, "0123456789")
 		d, ok := dialects[engine]
 		if !ok || engine == "sqlite" {
 			return nil, fmt.Errorf("entry %d is not NAME=URL with a name such as postgres, mariadb, mysql or trino", i+1)
@@ -83,15 +83,12 @@ func parseServers(list string) ([]*Server, error) {
 	return all, nil
 }
 
-// engineOf drops the version from a server's name.
-func engineOf(name string) string { return strings.TrimRight(name, "0123456789") }
-
 // announced holds the engines whose absence this process has printed.
 var announced sync.Map
 
 func missing(t *testing.T, engine string) {
 	required := strings.Fields(strings.ReplaceAll(os.Getenv(requireEnv), ",", " "))
-	if slices.ContainsFunc(required, func(name string) bool { return engineOf(name) == engine }) {
+	if slices.Contains(required, engine) {
 		t.Fatalf("%s requires %s, but %s has no such server", requireEnv, engine, servers.Env)
 	}
 	message := fmt.Sprintf("no %s server: run `make %s`", engine, dialects[engine].target)

@@ -100,7 +100,7 @@ func TestMissingServerSkipsUnlessRequired(t *testing.T) {
 		passes        bool
 	}{
 		{"", "no mysql server: run `make test-all`", true},
-		{"trino mysql84", "ROWJSON_TEST_REQUIRE requires mysql", false},
+		{"trino mysql", "ROWJSON_TEST_REQUIRE requires mysql", false},
 	} {
 		cmd := exec.Command(os.Args[0], "-test.run=^TestOpenAddsParams$")
 		cmd.Env = append(os.Environ(), servers.Env+"=", requireEnv+"="+c.require)
