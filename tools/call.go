@@ -45,9 +45,6 @@ type arguments struct {
 	values []driver.NamedValue
 }
 
-// errTimeLimit wraps the context's error, since net/http returns a cause in its place.
-var errTimeLimit = fmt.Errorf("the tool's time limit: %w", context.DeadlineExceeded)
-
 // answer returns the call's envelope and its verdict. A failed one has no data: a
 // model would take some of the rows for all of them.
 func (c *call) answer(ctx context.Context, input string) (string, *envelope.Error) {
@@ -69,8 +66,9 @@ func (c *call) runWithinLimits(ctx context.Context, input string) (summary strin
 			failure = panicFailure(p)
 		}
 	}()
+	timeLimit := time.Now().Add(c.box.Timeout)
 	// Plain keeps catalog queries out of any capture, and whole on a +envelope driver.
-	ctx, cancel := context.WithTimeoutCause(wrap.Plain(ctx), c.box.Timeout, errTimeLimit)
+	ctx, cancel := context.WithDeadline(wrap.Plain(ctx), timeLimit)
 	defer cancel()
 
 	summary, err := c.run(ctx, input)
@@ -78,7 +76,8 @@ func (c *call) runWithinLimits(ctx context.Context, input string) (summary strin
 		return summary, nil
 	}
 	failure = dberror.Failure(ctx, err)
-	c.explainLimit(ctx, failure)
+	deadline, _ := ctx.Deadline() // the caller's, if that is earlier
+	c.explainLimit(failure, deadline.Equal(timeLimit) && !time.Now().Before(timeLimit))
 	if errors.As(err, new(unconfirmedError)) {
 		c.postscript = dberror.Sentences(cursor.Unconfirmed, c.postscript)
 	}

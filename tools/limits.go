@@ -2,11 +2,9 @@ package tools
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/dberror"
@@ -16,8 +14,8 @@ import (
 
 // explainLimit rewords a failure that one of the tools' own limits has caused,
 // with advice that suits the call.
-func (c *call) explainLimit(ctx context.Context, failure *envelope.Error) {
-	if failure.Code == envelope.Timeout && reachedTimeLimit(ctx) {
+func (c *call) explainLimit(failure *envelope.Error, pastTimeLimit bool) {
+	if failure.Code == envelope.Timeout && pastTimeLimit {
 		advice := "Narrow the query, or split the work."
 		if errors.As(failure, new(connectError)) {
 			advice = "It was still waiting for a connection: the server is not answering, or the pool is busy."
@@ -36,14 +34,6 @@ func (c *call) explainLimit(ctx context.Context, failure *envelope.Error) {
 		}
 		failure.Summary = dberror.Sentences(limit.Error(), advise(c, o))
 	}
-}
-
-// reachedTimeLimit tells the tools' own limit from a deadline of the caller's.
-func reachedTimeLimit(ctx context.Context) bool {
-	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
-		<-ctx.Done() // a socket or the server can notice a moment before the context does
-	}
-	return errors.Is(context.Cause(ctx), errTimeLimit)
 }
 
 // overflow is what is known of a result that has passed MaxRows or MaxBytes.

@@ -1,7 +1,9 @@
 package tools_test
 
 import (
+	"context"
 	"database/sql"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +13,7 @@ import (
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/testkit/cases"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/tools"
 )
 
@@ -24,6 +27,21 @@ func TestTimeLimitStopsAQueryBetweenItsRows(t *testing.T) {
 		newAgent(t, tools.Options{}, reader(db)).wantUntouched()
 		mustExec(t, db, "DELETE FROM t")
 	})
+}
+
+func TestCallersEarlierDeadlineIsNotCalledTheTimeLimit(t *testing.T) {
+	t.Parallel()
+	list, err := tools.New([]tools.Source{reader(memory(t))}, tools.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 0)
+	defer cancel()
+	runQuery := list[slices.IndexFunc(list, func(tool *tools.Tool) bool { return tool.Name() == "run_query" })]
+	text, _ := runQuery.Call(ctx, "SELECT 1") // the document has the verdict
+	if e := envelopetest.Want(t, text, envelope.Timeout); strings.Contains(e.Summary, "time limit") {
+		t.Errorf("the summary is: %s", e.Summary)
+	}
 }
 
 func TestInMemoryDatabaseSurvivesATimeout(t *testing.T) {
