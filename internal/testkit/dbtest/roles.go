@@ -22,7 +22,9 @@ func (d *Database) NewAccount(t testing.TB) (name string, as *Database) {
 	const password = "hunter2"
 	clause := " IDENTIFIED BY '" + password + "'"
 	if d.Engine == "postgres" {
-		clause = " PASSWORD '" + servers.QuickVerifier(password) + "'"
+		verifier, err := servers.SCRAMVerifier(password)
+		check(t, err)
+		clause = " PASSWORD '" + verifier + "'"
 	}
 	name = d.newGrantee(t, "USER", clause)
 	return name, d.As(name, password)

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -33,13 +32,11 @@ var schema = sync.OnceValues(func() (*jsonschema.Resolved, error) {
 var checked sync.Map
 
 // Check returns text as an Envelope, or an error unless it is one compact
-// document that satisfies the schema and has no ragged row. The caller must not
-// change its rows or columns.
+// document that satisfies the schema and has no ragged row. Its Data is shared
+// with other callers, and must not be changed.
 func Check(text string) (envelope.Envelope, error) {
 	if known, ok := checked.Load(text); ok {
-		e := known.(envelope.Envelope)
-		e.Data = slices.Clone(e.Data)
-		return e, nil
+		return known.(envelope.Envelope), nil
 	}
 	var e envelope.Envelope
 	data := []byte(strings.TrimSuffix(text, "\n"))
@@ -60,7 +57,6 @@ func Check(text string) (envelope.Envelope, error) {
 	err := validate(data)
 	if err == nil && len(text) < 1<<20 {
 		checked.Store(strings.Clone(text), e)
-		e.Data = slices.Clone(e.Data)
 	}
 	return e, err
 }

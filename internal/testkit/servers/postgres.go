@@ -3,6 +3,7 @@ package servers
 import (
 	"context"
 	"crypto/hmac"
+	"crypto/pbkdf2"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
@@ -17,10 +18,10 @@ import (
 var postgres = engine{
 	stop: syscall.SIGINT,
 	prepare: func(ctx context.Context, s *Server) error {
-		// Without TLS the superuser sends a plain password, as lib/pq refuses SCRAM with so few rounds.
+		// Without TLS the superuser sends a plain password, as lib/pq refuses the one round of SCRAMVerifier.
 		hba := "hostssl all " + CertUser + " all cert\nhostnossl all postgres all password\nhost all all all scram-sha-256\n"
-		verifier := QuickVerifier(s.password)
-		if err := errors.Join(s.write("password", verifier), s.write("hba.conf", hba)); err != nil {
+		verifier, err := SCRAMVerifier(s.password)
+		if err := errors.Join(err, s.write("password", verifier), s.write("hba.conf", hba)); err != nil {
 			return err
 		}
 		return run(s.command(ctx, filepath.Join(filepath.Dir(s.program), "initdb"),
@@ -52,17 +53,17 @@ var postgres = engine{
 	},
 }
 
-// QuickVerifier returns password as PostgreSQL stores it for SCRAM, hashed in one round.
+// SCRAMVerifier returns password as PostgreSQL stores it, but hashed in one round.
 // The usual 4,096 make each login slow under the race detector.
-func QuickVerifier(password string) string {
-	sign := func(key []byte, text string) []byte {
-		mac := hmac.New(sha256.New, key)
-		mac.Write([]byte(text))
+func SCRAMVerifier(password string) (string, error) {
+	salt := []byte(rand.Text())
+	salted, err := pbkdf2.Key(sha256.New, password, salt, 1, sha256.Size)
+	key := func(name string) []byte {
+		mac := hmac.New(sha256.New, salted)
+		mac.Write([]byte(name))
 		return mac.Sum(nil)
 	}
-	salt := rand.Text()
-	salted := sign([]byte(password), salt+"\x00\x00\x00\x01") // the first round of PBKDF2
-	stored := sha256.Sum256(sign(salted, "Client Key"))
+	stored := sha256.Sum256(key("Client Key"))
 	encode := base64.StdEncoding.EncodeToString
-	return "SCRAM-SHA-256$1:" + encode([]byte(salt)) + "$" + encode(stored[:]) + ":" + encode(sign(salted, "Server Key"))
+	return "SCRAM-SHA-256$1:" + encode(salt) + "$" + encode(stored[:]) + ":" + encode(key("Server Key")), err
 }
