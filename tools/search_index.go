@@ -22,10 +22,10 @@ const (
 // searchIndex is what a source keeps of its catalog between searches.
 type searchIndex struct {
 	kept    atomic.Pointer[keptIndex]
-	filling sync.Mutex // one call at a time, which bounds the memory
+	filling sync.Mutex // held by the one call that fills a new index, which bounds the memory
 }
 
-// keptIndex is some schemas as a search has read them.
+// keptIndex holds the columns and comments of the schemas that one search has read.
 type keptIndex struct {
 	search.Index
 	schemas []string

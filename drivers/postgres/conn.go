@@ -37,7 +37,7 @@ func packageOf(c driver.Conn) string {
 
 // connState is what is kept from one call on a pgx connection to the next.
 type connState struct {
-	// These are from its configuration, which is dear to get.
+	// These are read once, since pgx copies its whole configuration to give them.
 	tracer     pgx.QueryTracer
 	maxMessage int
 

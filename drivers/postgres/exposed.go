@@ -195,7 +195,7 @@ func (g grantGraph) exposure(r *grantedRelation) (what string, secret []grantedC
 	if shown := g.shows(r, false); shown != "" {
 		return shown + " through the view " + r.SQL, nil
 	}
-	if r.isSystem() { // which is hidden whole or not at all
+	if r.isSystem() { // a system table is hidden whole or not at all
 		return "", nil
 	}
 	var names []string

@@ -27,7 +27,7 @@ const (
 	// The server sends 8 KiB at a time, and being woken for each costs more than encoding
 	// it. So once a result has run for many pauses, we let its rows gather for one.
 	pause, manyPauses = time.Millisecond, 20
-	// Elsewhere a socket may hold too little for that, and the server would wait.
+	// On other systems a socket's buffer may fill during a pause, which would hold up the server.
 	mayPause = runtime.GOOS == "linux"
 )
 
@@ -39,7 +39,7 @@ func (in *inbox) takeRow() []byte {
 		return nil
 	}
 	end := 1 + uint64(binary.BigEndian.Uint32(unread[1:]))
-	if end < messageHeader || end > uint64(len(unread)) || end > longBuffer { // no size limit is below that
+	if end < messageHeader || end > uint64(len(unread)) || end > longBuffer { // inboxOf has checked that pgx allows this much
 		return nil
 	}
 	*in.start += int(end)

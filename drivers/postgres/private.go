@@ -73,7 +73,7 @@ func inboxOf(conn *pgconn.PgConn, rows wireRows) *inbox {
 }
 
 // messageLimitOf returns the longest message that conn takes, or nil if the field is
-// missing. Its configuration has neither pgx's default, nor a limit that was set later.
+// missing. pgx's public configuration shows neither its default nor a later SetMaxBodyLen.
 func messageLimitOf(conn *pgconn.PgConn) *int {
 	return address[int](reflect.ValueOf(conn.Frontend()).Elem(), "maxBodyLen")
 }

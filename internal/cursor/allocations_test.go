@@ -49,7 +49,7 @@ func wantNoneOfOurs(t *testing.T, s *dbtest.Server, db *sql.DB, columns string, 
 		if err != nil {
 			t.Fatal(err)
 		}
-		// On a busy machine pgx may take a write for blocked, and then allocates as it reads in the background.
+		// After a slow write pgx reads on another goroutine, which allocates, so a busy machine needs more tries.
 		got := math.Inf(1)
 		for try := 0; try < 4 && got > driverOwn+noneForEachRow; try++ {
 			got = allocationsPerRow(t, s, columns, func(query string) error { return streamer.Query(t.Context(), io.Discard, db, query) })

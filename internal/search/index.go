@@ -15,7 +15,7 @@ const maxIndexBytes = 48 << 20
 type Index struct {
 	tables   []tableName
 	numbers  map[tableName]int32
-	texts    []indexedText           // in the order of arrival, so that a search can be repeated
+	texts    []indexedText           // the keys of tablesOf, so that every search has the same order
 	tablesOf map[indexedText][]int32 // many tables have the same column
 	bytes    int
 }

@@ -172,7 +172,8 @@ func reserve[Q any](c *Call, q Q, run func(Q, *outsideWatch) error) error {
 		return run(q, w)
 	}
 	w := watchContext(c, engine.Of(q))
-	// This comes last, because database/sql's own check looks to w like a driver that has hung up.
+	// Check as late as possible: if database/sql is the first to see that the context has
+	// ended, w cannot tell that nothing was sent, and reports the stop as unconfirmed.
 	if err := c.ctx.Err(); err != nil {
 		return w.Finish(err)
 	}

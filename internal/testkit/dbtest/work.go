@@ -24,7 +24,7 @@ func (s *Server) Placeholder(n int) string {
 // sockets hold, and that many narrow rows take longer than it may wait under the race detector.
 func (s *Server) Numbers(digits int) string {
 	if s.Engine == "postgres" {
-		// The subquery hides the count from the planner, which would spend time on compiling a large query.
+		// The subquery hides the count from the planner, which would otherwise JIT-compile the query.
 		query := fmt.Sprintf("SELECT generate_series(0, (SELECT 1%s - 1)) AS n", strings.Repeat("0", digits))
 		if digits >= 12 {
 			query += ", repeat('x', 500) AS padding"
