@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"database/sql"
 	"database/sql/driver"
 	"slices"
@@ -16,8 +17,10 @@ import (
 	"github.com/rowjson/rowjson"
 	_ "github.com/rowjson/rowjson/drivers/mysql"
 	_ "github.com/rowjson/rowjson/drivers/sqlite"
+	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 	"github.com/rowjson/rowjson/internal/testkit/enginetest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
 var spans = tracetest.NewInMemoryExporter()
@@ -68,6 +71,40 @@ func TestStatementsAreStoppedThroughTracing(t *testing.T) {
 			}},
 		)
 	})
+}
+
+// On a new MySQL connection, rowjson asks for its id before it sends the statement.
+func TestCommentedStatementThatWasNeverSentIsNotInDoubt(t *testing.T) {
+	otel.SetTextMapPropagator(propagation.TraceContext{})
+	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		d, link := s.NewDatabase(t).ThroughProxy(t)
+		name := "commented-" + d.Database
+		sql.Register(name, otelsql.WrapDriver(d.Open(t, "mysql+json").Driver(), otelsql.WithSQLCommenter(true)))
+		for _, writes := range []bool{false, true} {
+			tx, err := d.Open(t, name).Begin()
+			if err != nil {
+				t.Fatal(err)
+			}
+			ctx, cancel := context.WithCancel(propagation.TraceContext{}.Extract(t.Context(),
+				propagation.MapCarrier{"traceparent": "00-11111111111111111111111111111111-2222222222222222-01"}))
+			held, release := link.Hold("CONNECTION_ID")
+			go func() {
+				<-held
+				cancel()
+			}()
+			var out strings.Builder
+			if writes {
+				_ = rowjson.Exec(ctx, &out, tx, "DO 1") // the document has the verdict
+			} else {
+				_ = rowjson.Query(ctx, &out, tx, "SELECT 1")
+			}
+			release()
+			_ = tx.Rollback() // its connection is lost
+			if e := envelopetest.Want(t, out.String(), envelope.Canceled); e.Summary != "the call was canceled" {
+				t.Errorf("with writes %v, the summary is: %s", writes, e.Summary)
+			}
+		}
+	}, "mariadb", "mysql")
 }
 
 func init() {

@@ -42,11 +42,11 @@ func (c *Call) query(ctx context.Context, r route, s cursor.Statement) (driver.R
 func (c *Call) exec(ctx context.Context, detected engine.Engine, s cursor.Statement) (driver.Result, error) {
 	e := c.options.EngineFor(detected)
 	watch, err := engine.Watch(Plain(ctx), e, s)
-	if err != nil {
-		return nil, err
-	}
 	if !c.returnsRows {
 		c.offer(s.SQL, watch, e, e)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return engine.Exec(watch, s.Exec)
 }
@@ -64,12 +64,16 @@ func (c *Call) claim() bool {
 
 // offer makes a statement the call's own, unless an earlier one has the better claim.
 // One that holds the call's SQL goes before one that does not, and then one whose
-// rows are still open goes before a later one. w is nil if it was never sent.
+// rows are still open goes before a later one. w is nil if it was never sent,
+// which counts only for the first statement, and only if it holds the call's SQL.
 func (c *Call) offer(sql string, w *cursor.Watch, e engine.Engine, values cursor.Values) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	recognized := strings.Contains(sql, c.sql)
-	if w == nil || !c.sending || c.recognized && !recognized || c.copier.Cursor != nil {
+	if !c.sending || c.recognized && !recognized || c.copier.Cursor != nil {
+		return
+	}
+	if w == nil && (!recognized || c.copier.Watch != nil) {
 		return
 	}
 	if earlier := c.copier.Watch; recognized == c.recognized && earlier != nil && !earlier.Finished() {
