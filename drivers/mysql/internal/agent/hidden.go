@@ -5,9 +5,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 
-	"github.com/rowjson/rowjson/drivers/mysql/internal/rows"
 	"github.com/rowjson/rowjson/internal/agent"
 	"github.com/rowjson/rowjson/internal/agent/catalog"
+	"github.com/rowjson/rowjson/internal/drivercall"
 )
 
 // checkedGrants says under which grants a connection was last unable to read what is hidden.
@@ -25,7 +25,7 @@ func (s *session) checkHidden(ctx context.Context, hidden *catalog.Hidden) error
 	const purpose = "check the grants on what is hidden"
 	var lines [][]string
 	err := s.conn.Raw(func(any) (err error) {
-		lines, err = rows.QueryText(ctx, s.link.Top, "SHOW GRANTS")
+		lines, err = drivercall.QueryText(ctx, s.link.Top, "SHOW GRANTS")
 		return err
 	})
 	now := checkedGrants{hidden, sha256.Sum256(fmt.Append(nil, lines))}

@@ -14,6 +14,7 @@ import (
 	"github.com/rowjson/rowjson/drivers/mysql/internal/rows"
 	"github.com/rowjson/rowjson/internal/agent"
 	"github.com/rowjson/rowjson/internal/cursor"
+	"github.com/rowjson/rowjson/internal/drivercall"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
@@ -88,7 +89,7 @@ func (s *settings) read(ctx context.Context, conn driver.Conn) error {
 	}
 	found := variables{}
 	ask := func(names ...string) error {
-		answer, err := rows.QueryText(ctx, conn, "SELECT DATABASE(), @@"+strings.Join(names, ", @@")+" LIMIT 1")
+		answer, err := drivercall.QueryText(ctx, conn, "SELECT DATABASE(), @@"+strings.Join(names, ", @@")+" LIMIT 1")
 		for _, row := range answer {
 			s.database = row[0]
 			for i, name := range names {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/rowjson/rowjson/drivers/mysql/internal/rows"
 	"github.com/rowjson/rowjson/internal/agent"
+	"github.com/rowjson/rowjson/internal/drivercall"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
@@ -66,7 +66,7 @@ func (s *session) lookInto(ctx context.Context, statement sqltext.Tokens) (unsee
 	}
 	seen := map[qualifiedName]bool{}
 	for first := true; first || next.tables != nil; first = false {
-		found, err := rows.QueryText(ctx, s.link.Top, s.settings.exempt(s.lookup(next)))
+		found, err := drivercall.QueryText(ctx, s.link.Top, s.settings.exempt(s.lookup(next)))
 		if err = s.noteAnswer(ctx, err); err != nil {
 			return false, agent.OwnFailure("look into views, which is the layer of the guard that keeps credentials back,", err)
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rowjson/rowjson/internal/cursor"
+	"github.com/rowjson/rowjson/internal/drivercall"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
@@ -141,7 +142,7 @@ func (j *conversionJudge) holdsText(column string) (bool, error) {
 			for i, part := range table.Parts {
 				parts[i] = Syntax.QuoteName(part)
 			}
-			columns, err := QueryText(j.ctx, j.Driver, "SHOW COLUMNS FROM "+strings.Join(parts, "."))
+			columns, err := drivercall.QueryText(j.ctx, j.Driver, "SHOW COLUMNS FROM "+strings.Join(parts, "."))
 			if err != nil && !IsRefusal(err) { // the name may be a common table's
 				return false, err
 			}

@@ -2,10 +2,8 @@ package rows
 
 import (
 	"context"
-	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -106,37 +104,11 @@ func IsRefusal(err error) bool {
 
 // queryRow returns the first row of a query of our own, or nil if it has none.
 func queryRow(ctx context.Context, conn driver.Conn, query string) ([]string, error) {
-	rows, err := QueryText(ctx, conn, query)
+	rows, err := drivercall.QueryText(ctx, conn, query)
 	if len(rows) == 0 {
 		return nil, err
 	}
 	return rows[0], err
-}
-
-// QueryText returns the rows of a query of our own, with "" for NULL. It reads to the end
-// of the result, since the driver's Close heeds no context.
-func QueryText(ctx context.Context, conn driver.Conn, query string) (all [][]string, err error) {
-	rows, err := drivercall.Query(ctx, conn, query, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	values := make([]driver.Value, len(rows.Columns()))
-	for {
-		switch err := rows.Next(values); {
-		case errors.Is(err, io.EOF):
-			return all, nil
-		case err != nil:
-			return nil, err
-		}
-		row := make([]string, len(values))
-		for i, v := range values {
-			var text sql.NullString
-			_ = text.Scan(v) // which takes any driver's value
-			row[i] = text.String
-		}
-		all = append(all, row)
-	}
 }
 
 // Execute runs a statement of our own.

@@ -11,6 +11,7 @@ import (
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/drivercall"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
@@ -100,7 +101,7 @@ func readWarnings(ctx context.Context, conn driver.Conn, count int) (w Warnings,
 			return w, nil
 		}
 	}
-	listed, err := QueryText(ctx, conn, "SHOW WARNINGS")
+	listed, err := drivercall.QueryText(ctx, conn, "SHOW WARNINGS")
 	for _, row := range listed {
 		row = append(row, "", "", "") // in case another server has fewer columns
 		code, _ := strconv.Atoi(row[1])

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/rowjson/rowjson/drivers/postgres/internal/rows"
 	"github.com/rowjson/rowjson/internal/cursor"
 )
@@ -190,11 +188,7 @@ func (s *session) open(ctx context.Context) error {
 		steps = nil
 	}
 	steps = append(steps, ask)
-	var options []driver.NamedValue
-	if s.pgx != nil {
-		options = []driver.NamedValue{{Value: pgx.QueryExecModeExec}}
-	}
-	table, err := rows.QueryText(ctx, s.Conn.Top, script(steps), options...)
+	table, err := s.query(ctx, script(steps))
 	if err != nil {
 		return stepFailure(err, steps...)
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/rowjson/rowjson/drivers/postgres/internal/rows"
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/agent"
@@ -97,11 +99,22 @@ func (s *session) run(ctx context.Context, steps ...step) error {
 
 func (s *session) exec(ctx context.Context, sql string) (err error) {
 	if s.direct {
-		_, err = rows.QueryText(ctx, s.Conn.Top, sql)
+		_, err = rows.QueryScript(ctx, s.pgx.PgConn(), sql)
 	} else {
 		_, err = drivercall.Exec(ctx, s.Conn.Top, sql, nil)
 	}
 	return err
+}
+
+// query is exec for SQL that has rows. Only on a direct connection may that be a script.
+func (s *session) query(ctx context.Context, sql string) ([][]string, error) {
+	switch {
+	case s.direct:
+		return rows.QueryScript(ctx, s.pgx.PgConn(), sql)
+	case s.pgx != nil:
+		return drivercall.QueryText(ctx, s.Conn.Top, sql, pgx.QueryExecModeExec)
+	}
+	return drivercall.QueryText(ctx, s.Conn.Top, sql)
 }
 
 func mayLackFeature(err error) bool { return errors.As(err, new(stepError)) }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"fmt"
-	"io"
 	"reflect"
 
 	"github.com/jackc/pgx/v5"
@@ -13,7 +11,6 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/rowjson/rowjson/internal/cursor"
-	"github.com/rowjson/rowjson/internal/drivercall"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
@@ -95,39 +92,9 @@ func Arguments(s cursor.Statement) []any {
 	return args
 }
 
-// QueryText runs SQL of our own, and returns the rows as text, with "" for NULL. Only
-// on pgx's own connection may sql hold several statements. options go before it on
-// middleware around pgx.
-func QueryText(ctx context.Context, c driver.Conn, sql string, options ...driver.NamedValue) (table [][]string, err error) {
-	if conn := PgxConn(c); conn != nil {
-		return pgxText(ctx, conn.PgConn(), sql)
-	}
-	result, err := drivercall.Query(ctx, c, sql, options)
-	if err != nil {
-		return nil, err
-	}
-	defer result.Close()
-	values := make([]driver.Value, len(result.Columns()))
-	for err = result.Next(values); err == nil; err = result.Next(values) {
-		row := make([]string, len(values))
-		for i, v := range values {
-			switch v := v.(type) {
-			case nil:
-			case []byte:
-				row[i] = string(v)
-			default:
-				row[i] = fmt.Sprint(v)
-			}
-		}
-		table = append(table, row)
-	}
-	if err != io.EOF { //nolint:errorlint // io.EOF ends rows only when it is not wrapped
-		return nil, err
-	}
-	return table, nil
-}
-
-func pgxText(ctx context.Context, conn *pgconn.PgConn, sql string) (table [][]string, _ error) {
+// QueryScript runs statements of our own in one message, and returns all of their rows as
+// [drivercall.QueryText] would.
+func QueryScript(ctx context.Context, conn *pgconn.PgConn, sql string) (table [][]string, _ error) {
 	results := conn.Exec(ctx, sql)
 	for results.NextResult() {
 		result := results.ResultReader()

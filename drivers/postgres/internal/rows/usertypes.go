@@ -14,6 +14,7 @@ import (
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/cursor"
+	"github.com/rowjson/rowjson/internal/drivercall"
 )
 
 // userTypes are the types that a database defines itself, as one connection has read
@@ -83,7 +84,7 @@ func (u *userTypes) loadAsText(ctx context.Context, conn driver.Conn) error {
 		defer cancel()
 		defer closeOnEnd(patience, socket)()
 	}
-	return u.take(QueryText(context.WithoutCancel(ctx), conn, typesQuery))
+	return u.take(drivercall.QueryText(context.WithoutCancel(ctx), conn, typesQuery))
 }
 
 // load leaves a transaction as it was. It fails only if the connection has.
@@ -92,9 +93,9 @@ func (u *userTypes) load(ctx context.Context, conn *pgconn.PgConn) error {
 	case conn.IsClosed() || conn.IsBusy() || conn.TxStatus() == failedTransaction:
 		return nil
 	case conn.TxStatus() != inTransaction:
-		return u.take(pgxText(ctx, conn, typesQuery))
+		return u.take(QueryScript(ctx, conn, typesQuery))
 	}
-	err := u.take(pgxText(ctx, conn, setSavepoint+"; "+typesQuery+"; "+releaseSavepoint))
+	err := u.take(QueryScript(ctx, conn, setSavepoint+"; "+typesQuery+"; "+releaseSavepoint))
 	if err == nil && conn.TxStatus() == failedTransaction {
 		return conn.Exec(ctx, undoSavepoint).Close()
 	}

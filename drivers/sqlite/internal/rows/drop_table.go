@@ -8,6 +8,7 @@ import (
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/drivercall"
 )
 
 // While foreign keys are enforced, DROP TABLE first deletes the table's rows, and that
@@ -48,18 +49,19 @@ func checkDrop(ctx context.Context, s cursor.Statement) error {
 	if drop.At(2).Is("IF") && drop.At(3).Is("EXISTS") {
 		parent = tableAt(drop, 4)
 	}
-	found, err := selectAll(ctx, s.Conn, schemaQuery, parent.name, parent.schema)
+	conn := beneathMiddleware(s.Conn)
+	found, err := drivercall.QueryText(ctx, conn, schemaQuery, parent.name, parent.schema)
 	if len(found) == 0 {
 		return unlessSQLError(err) // SQLite says better what is wrong with the table
 	}
-	parent.schema = fmt.Sprint(found[0][0])
-	keys, err := selectAll(ctx, s.Conn, fmt.Sprintf(cascadesQuery, Syntax.QuoteName(parent.schema)), parent.name, parent.schema)
+	parent.schema = found[0][0]
+	keys, err := drivercall.QueryText(ctx, conn, fmt.Sprintf(cascadesQuery, Syntax.QuoteName(parent.schema)), parent.name, parent.schema)
 	if err != nil {
 		return err
 	}
 	for _, key := range keys {
-		child := tableName{parent.schema, fmt.Sprint(key[0])}
-		referring, err := selectAll(ctx, s.Conn, fmt.Sprintf("SELECT 1 FROM %s c JOIN %s p ON %s LIMIT 1", child, parent, key[2]))
+		child := tableName{parent.schema, key[0]}
+		referring, err := drivercall.QueryText(ctx, conn, fmt.Sprintf("SELECT 1 FROM %s c JOIN %s p ON %s LIMIT 1", child, parent, key[2]))
 		if err := unlessSQLError(err); err != nil { // SQLite too passes over a key that names no column
 			return err
 		}

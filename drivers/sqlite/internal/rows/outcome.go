@@ -3,11 +3,13 @@ package rows
 import (
 	"context"
 	"database/sql/driver"
+	"strconv"
 	"strings"
 
 	"github.com/rowjson/rowjson/drivers/sqlite/internal/capi"
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/document"
+	"github.com/rowjson/rowjson/internal/drivercall"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
@@ -74,9 +76,10 @@ func Run(ctx context.Context, s cursor.Statement) (driver.Result, error) {
 			reinserted = watch.Seen
 		}
 	} else if w.mayUpdate {
-		row, err := selectAll(ctx, s.Conn, "SELECT last_insert_rowid()")
+		row, err := drivercall.QueryText(ctx, beneathMiddleware(s.Conn), "SELECT last_insert_rowid()")
 		if err == nil && len(row) == 1 {
-			before, known = row[0][0].(int64)
+			before, err = strconv.ParseInt(row[0][0], 10, 64)
+			known = err == nil
 		}
 	}
 	result, err := s.Exec(ctx)
