@@ -4,16 +4,10 @@ package catalog
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"slices"
 
 	"github.com/rowjson/rowjson/envelope"
 )
-
-// Querier runs queries.
-type Querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
 
 // Reader reads what a database holds, as far as this account may read it. Names
 // given to it are exact, and a database of "" is the connection's own. Its
@@ -153,48 +147,6 @@ func (t *Table) AddIndexColumn(c IndexColumn) {
 	}
 	index := &t.Indexes[len(t.Indexes)-1]
 	index.Columns = append(index.Columns, c.Name)
-}
-
-// NamesJSON returns [["schema","table"],...], to bind any number of names as one argument.
-func NamesJSON(tables []*Table) string {
-	names := make([][2]string, len(tables))
-	for i, t := range tables {
-		names[i] = [2]string{t.Schema, t.Name}
-	}
-	text, _ := json.Marshal(names) // strings always marshal
-	return string(text)
-}
-
-// Scan runs query, and calls row after scanning each of its rows into dest.
-// A NULL is scanned into a string as "".
-func Scan(ctx context.Context, q Querier, query string, args []any, row func(), dest ...any) error {
-	rows, err := q.QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	targets := slices.Clone(dest)
-	for i, d := range dest {
-		if s, ok := d.(*string); ok {
-			targets[i] = (*emptyIfNull)(s)
-		}
-	}
-	for rows.Next() {
-		if err := rows.Scan(targets...); err != nil {
-			return err
-		}
-		row()
-	}
-	return rows.Err()
-}
-
-type emptyIfNull string
-
-func (s *emptyIfNull) Scan(src any) error {
-	var text sql.NullString
-	err := text.Scan(src)
-	*s = emptyIfNull(text.String)
-	return err
 }
 
 // DatabasesAsSchemas serves an engine that has one level of names. With no

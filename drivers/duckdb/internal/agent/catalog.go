@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"database/sql"
-	"slices"
 	"strings"
 
 	"github.com/rowjson/rowjson/internal/agent/catalog"
@@ -43,11 +42,8 @@ func (r *catalogReader) Schemas(ctx context.Context, q catalog.Querier, database
 	return list, err
 }
 
-func (*catalogReader) Tables(ctx context.Context, q catalog.Querier, database string, schemas []string) (list []*catalog.Table, err error) {
-	var name tableName
-	err = catalog.Scan(ctx, q, "SELECT schema_name, table_name FROM "+relations+" WHERE "+inSchemas, []any{database, schemas},
-		func() { list = append(list, &catalog.Table{Schema: name.schema, Name: name.table}) }, &name.schema, &name.table)
-	return list, err
+func (*catalogReader) Tables(ctx context.Context, q catalog.Querier, database string, schemas []string) ([]*catalog.Table, error) {
+	return catalog.CollectTables(ctx, q, "SELECT schema_name, table_name FROM "+relations+" WHERE "+inSchemas, []any{database, schemas}, nil)
 }
 
 func (*catalogReader) Summarize(ctx context.Context, q catalog.Querier, database string, tables []*catalog.Table) error {
@@ -76,25 +72,12 @@ func (*catalogReader) Search(ctx context.Context, q catalog.Querier, database st
 		[]any{database, schemas, strings.Join(fragments, "|")}, func() { found(e) }, &e.Schema, &e.Table, &e.Column, &e.Type, &e.Comment)
 }
 
-type tableName struct{ schema, table string }
-
 // scanTables runs a query, given its text from the third column to the end of
 // its FROM clause, and calls row for each row about one of tables.
 func scanTables(ctx context.Context, q catalog.Querier, database string, tables []*catalog.Table, text, order string, row func(*catalog.Table), dest ...any) error {
 	if len(tables) == 0 {
 		return nil
 	}
-	byName := make(map[tableName]*catalog.Table, len(tables))
-	var schemas, names []string
-	for _, t := range tables {
-		byName[tableName{t.Schema, t.Name}] = t
-		schemas, names = append(schemas, t.Schema), append(names, t.Name)
-	}
 	query := "SELECT schema_name, table_name, " + text + " WHERE " + inSchemas + " AND table_name IN (FROM system.main.unnest($3::VARCHAR[])) ORDER BY " + order
-	var name tableName
-	return catalog.Scan(ctx, q, query, []any{database, slices.Compact(schemas), names}, func() {
-		if t := byName[name]; t != nil {
-			row(t)
-		}
-	}, append([]any{&name.schema, &name.table}, dest...)...)
+	return catalog.ScanTables(ctx, q, tables, query, []any{database, catalog.SchemasOf(tables), catalog.NamesOf(tables)}, row, dest...)
 }

@@ -84,20 +84,14 @@ func describeConstraints(ctx context.Context, q catalog.Querier, database string
 		}, &kind, &name, &condition, &columns, &parent, &references)
 }
 
-func foreignKeys(ctx context.Context, q catalog.Querier, database string, schemas []string, _ []*catalog.Table) (list []*catalog.Table, err error) {
-	var name, last tableName
+func foreignKeys(ctx context.Context, q catalog.Querier, database string, schemas []string, _ []*catalog.Table) ([]*catalog.Table, error) {
 	var parent string
 	var columns, references nameList
-	err = catalog.Scan(ctx, q, `SELECT schema_name, table_name, constraint_column_names, referenced_table, referenced_column_names
+	return catalog.CollectTables(ctx, q, `SELECT schema_name, table_name, constraint_column_names, referenced_table, referenced_column_names
 		FROM system.main.duckdb_constraints() WHERE constraint_type = 'FOREIGN KEY' AND `+inSchemas+` ORDER BY 1, 2, constraint_index`,
-		[]any{database, schemas}, func() {
-			if name != last {
-				list, last = append(list, &catalog.Table{Schema: name.schema, Name: name.table}), name
-			}
-			t := list[len(list)-1]
+		[]any{database, schemas}, func(t *catalog.Table) {
 			t.ForeignKeys = append(t.ForeignKeys, envelope.ForeignKey{Columns: columns, Schema: t.Schema, Table: parent, References: references})
-		}, &name.schema, &name.table, &columns, &parent, &references)
-	return list, err
+		}, &columns, &parent, &references)
 }
 
 // nameList scans a VARCHAR[].

@@ -30,7 +30,7 @@ func (c catalogReader) Schemas(ctx context.Context, q catalog.Querier, database 
 	return catalog.DatabasesAsSchemas(databases, database), err
 }
 
-func (catalogReader) Tables(ctx context.Context, q catalog.Querier, _ string, schemas []string) (list []*catalog.Table, err error) {
+func (catalogReader) Tables(ctx context.Context, q catalog.Querier, _ string, schemas []string) ([]*catalog.Table, error) {
 	inSchemas, args := oneOf("table_schema", schemas)
 	var global, granted int
 	if err := catalog.Scan(ctx, q, `
@@ -46,14 +46,9 @@ func (catalogReader) Tables(ctx context.Context, q catalog.Querier, _ string, sc
 	if global == 0 && granted < len(schemas) {
 		query = "SELECT table_schema, table_name FROM information_schema.columns WHERE privileges LIKE '%select%' AND " + inSchemas
 	}
-	var name qualifiedName
-	seen := map[qualifiedName]bool{}
-	err = catalog.Scan(ctx, q, query+everyRow, args, func() {
-		if !seen[name] && slices.Contains(schemas, name.schema) {
-			seen[name], list = true, append(list, &catalog.Table{Schema: name.schema, Name: name.name})
-		}
-	}, &name.schema, &name.name)
-	return list, err
+	tables, err := catalog.CollectTables(ctx, q, query+everyRow, args, nil)
+	// The server may ignore letter case in the names of schemas.
+	return slices.DeleteFunc(tables, func(t *catalog.Table) bool { return !slices.Contains(schemas, t.Schema) }), err
 }
 
 func (catalogReader) Summarize(ctx context.Context, q catalog.Querier, _ string, tables []*catalog.Table) error {
@@ -75,26 +70,15 @@ func (catalogReader) Reference(_ string, t *catalog.Table) string {
 
 // scanTables selects from a view of information_schema, given its text from the
 // third column up to the last condition, and calls row for each row about one
-// of tables. The server may ignore letter case, so the exact match is made here.
+// of tables.
 func scanTables(ctx context.Context, q catalog.Querier, tables []*catalog.Table, text, order string, row func(*catalog.Table), dest ...any) error {
-	byName := make(map[qualifiedName]*catalog.Table, len(tables))
-	var schemas, names []string
-	for _, t := range tables {
-		byName[qualifiedName{t.Schema, t.Name}] = t
-		schemas, names = append(schemas, t.Schema), append(names, t.Name)
-	}
-	inSchemas, schemaArgs := oneOf("table_schema", schemas)
-	inNames, nameArgs := oneOf("table_name", names)
+	inSchemas, schemaArgs := oneOf("table_schema", catalog.SchemasOf(tables))
+	inNames, nameArgs := oneOf("table_name", catalog.NamesOf(tables))
 	query := "SELECT table_schema, table_name, " + text + " " + inSchemas + " AND " + inNames
 	if order != "" {
 		query += " ORDER BY " + order
 	}
-	var name qualifiedName
-	return catalog.Scan(ctx, q, query+everyRow, append(schemaArgs, nameArgs...), func() {
-		if t := byName[name]; t != nil {
-			row(t)
-		}
-	}, append([]any{&name.schema, &name.name}, dest...)...)
+	return catalog.ScanTables(ctx, q, tables, query+everyRow, append(schemaArgs, nameArgs...), row, dest...)
 }
 
 // oneOf returns the condition that column is one of names, and its arguments. There must be at least one.

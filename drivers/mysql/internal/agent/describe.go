@@ -128,21 +128,14 @@ func (d *describer) readForeignKeys(ctx context.Context) error {
 }
 
 // foreignKeys is [agent.Engine.ForeignKeys].
-func foreignKeys(ctx context.Context, q catalog.Querier, _ string, schemas []string, _ []*catalog.Table) (list []*catalog.Table, err error) {
+func foreignKeys(ctx context.Context, q catalog.Querier, _ string, schemas []string, _ []*catalog.Table) ([]*catalog.Table, error) {
 	if len(schemas) == 0 {
 		return nil, nil
 	}
 	inSchemas, args := oneOf("table_schema", schemas)
-	var name qualifiedName
-	k, byName := newKeyReader(), map[qualifiedName]*catalog.Table{}
-	err = catalog.Scan(ctx, q, "SELECT table_schema, table_name, "+keyColumns+" "+inSchemas+" ORDER BY "+keyOrder+everyRow, args, func() {
-		if byName[name] == nil {
-			byName[name] = &catalog.Table{Schema: name.schema, Name: name.name}
-			list = append(list, byName[name])
-		}
-		k.addTo(byName[name])
-	}, append([]any{&name.schema, &name.name}, k.dest()...)...)
-	return list, err
+	k := newKeyReader()
+	query := "SELECT table_schema, table_name, " + keyColumns + " " + inSchemas + " ORDER BY " + keyOrder + everyRow
+	return catalog.CollectTables(ctx, q, query, args, k.addTo, k.dest()...)
 }
 
 // readIndexes gives an index on a column's first characters as name(10).

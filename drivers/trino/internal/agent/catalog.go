@@ -65,11 +65,9 @@ func (c catalogReader) noDatabase(ctx context.Context, q catalog.Querier) error 
 		`"database" is required, as the connection has no catalog of its own. It is one of `+strings.Join(names, ", ")+".", nil)
 }
 
-func (catalogReader) Tables(ctx context.Context, q catalog.Querier, database string, schemas []string) (list []*catalog.Table, err error) {
-	var name tableName
-	err = catalog.Scan(ctx, q, "SELECT table_schema, table_name FROM "+prefix(database)+"information_schema.tables WHERE table_schema IN "+inList(schemas),
-		nil, func() { list = append(list, &catalog.Table{Schema: name.schema, Name: name.table}) }, &name.schema, &name.table)
-	return list, err
+func (catalogReader) Tables(ctx context.Context, q catalog.Querier, database string, schemas []string) ([]*catalog.Table, error) {
+	query := "SELECT table_schema, table_name FROM " + prefix(database) + "information_schema.tables WHERE table_schema IN " + inList(schemas)
+	return catalog.CollectTables(ctx, q, query, nil, nil)
 }
 
 // Summarize gives no estimate of the rows: that takes a SHOW STATS for each table.
@@ -144,25 +142,12 @@ func prefix(database string) string {
 	return sqltext.Quote(database, `"`) + "."
 }
 
-type tableName struct{ schema, table string }
-
 // scanTables runs a query, given its text from the third column to the end of
 // its FROM clause, and calls row for each row about one of tables.
 func scanTables(ctx context.Context, q catalog.Querier, tables []*catalog.Table, text, order string, row func(*catalog.Table), dest ...any) error {
-	byName := make(map[tableName]*catalog.Table, len(tables))
-	var schemas, names []string
-	for _, t := range tables {
-		byName[tableName{t.Schema, t.Name}] = t
-		schemas, names = append(schemas, t.Schema), append(names, t.Name)
-	}
 	query := "SELECT table_schema, table_name, " + text +
-		" WHERE table_schema IN " + inList(schemas) + " AND table_name IN " + inList(names) + " ORDER BY " + order
-	var name tableName
-	return catalog.Scan(ctx, q, query, nil, func() {
-		if t := byName[name]; t != nil {
-			row(t)
-		}
-	}, append([]any{&name.schema, &name.table}, dest...)...)
+		" WHERE table_schema IN " + inList(catalog.SchemasOf(tables)) + " AND table_name IN " + inList(catalog.NamesOf(tables)) + " ORDER BY " + order
+	return catalog.ScanTables(ctx, q, tables, query, nil, row, dest...)
 }
 
 // inList returns ('a','b'). There must be at least one name.
