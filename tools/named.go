@@ -12,7 +12,6 @@ import (
 	"github.com/rowjson/rowjson/internal/agent/namedquery"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
-	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 // Query is one of the operator's own statements, offered as a tool.
@@ -48,7 +47,7 @@ func AddQuery(ts []*Tool, q Query) ([]*Tool, error) {
 	if len(ts) == 0 {
 		return nil, errors.New("tools: AddQuery needs tools from New, for their sources")
 	}
-	def, err := ts[0].box.namedQuery(q, mapped(ts, (*Tool).Name))
+	def, err := ts[0].box.namedQuery(q, ts)
 	if err != nil {
 		return nil, fmt.Errorf("tools: %w", fmt.Errorf("query %q: %w", q.Name, err))
 	}
@@ -59,13 +58,14 @@ func mistake(field, format string, args ...any) error {
 	return &namedquery.Error{Field: field, Err: fmt.Errorf(format, args...)}
 }
 
-func (b *toolbox) namedQuery(q Query, taken []string) (*definition, error) {
+func (b *toolbox) namedQuery(q Query, others []*Tool) (*definition, error) {
 	if err := namedquery.CheckName(q.Name); err != nil {
 		return nil, mistake("Name", "the name %w", err)
 	}
 	// Lean leaves some of the eight out, but their names keep their meaning.
-	taken = append(taken, mapped((&toolbox{sources: b.sources}).definitions(), func(d *definition) string { return d.name })...)
-	if slices.Contains(taken, q.Name) {
+	builtIn := (&toolbox{sources: b.sources}).definitions()
+	if slices.ContainsFunc(builtIn, func(d *definition) bool { return d.name == q.Name }) ||
+		slices.ContainsFunc(others, func(t *Tool) bool { return t.Name() == q.Name }) {
 		return nil, mistake("Name", "another tool has that name")
 	}
 	s, err := b.source(q.Datasource)
@@ -140,9 +140,9 @@ func (d *definition) addParameter(p Parameter) (fallback driver.Value, err error
 // checkQuery finds now what would fail every call of q, and returns what binds its values.
 func (s *source) checkQuery(q Query) (*namedquery.Binder, error) {
 	statement, err := guard.Parse(s.syntax, q.SQL)
-	var positions []int
+	var found []namedquery.Placeholder
 	if err == nil {
-		if positions, err = s.placeholders(statement); err != nil {
+		if found, err = s.agent.Placeholders.Find(statement); err != nil {
 			return nil, err
 		}
 	}
@@ -156,6 +156,7 @@ func (s *source) checkQuery(q Query) (*namedquery.Binder, error) {
 	if err != nil {
 		return nil, errors.New(dberror.Failure(context.Background(), err).Summary)
 	}
+	positions := mapped(found, func(p namedquery.Placeholder) int { return p.Position })
 	for _, n := range positions {
 		if n < 1 || n > len(q.Parameters) {
 			return nil, fmt.Errorf("its SQL takes a value number %d, but it has %s", n, document.Count(len(q.Parameters), "parameter"))
@@ -167,19 +168,7 @@ func (s *source) checkQuery(q Query) (*namedquery.Binder, error) {
 		}
 	}
 	kinds := mapped(q.Parameters, func(p Parameter) string { return p.Type })
-	return namedquery.NewBinder(q.SQL, statement, positions, kinds, s.agent.BindsArrays)
-}
-
-func (s *source) placeholders(statement sqltext.Tokens) (positions []int, _ error) {
-	if s.agent.Placeholders != nil {
-		return s.agent.Placeholders(statement)
-	}
-	for _, t := range statement {
-		if t.Is("?") {
-			positions = append(positions, len(positions)+1)
-		}
-	}
-	return positions, nil
+	return s.agent.Placeholders.NewBinder(q.SQL, statement, found, kinds)
 }
 
 func adviseOnNamedQuery(c *call, o overflow) string {

@@ -69,7 +69,7 @@ func FuzzPolicy(f *testing.F) {
 		if err != nil {
 			return
 		}
-		_, _ = duckdbagent.Engine.Placeholders(s) // a panic fails the test
+		_, _ = duckdbagent.Engine.Placeholders.Find(s) // a panic fails the test
 		if policy.CheckRead(s, "") == nil && policy.CheckWrite(s) != nil {
 			t.Errorf("%q may run as a read, but not where writes are allowed", sql)
 		}

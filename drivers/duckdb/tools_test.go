@@ -185,16 +185,6 @@ func TestHugeCellIsRefused(t *testing.T) {
 	}
 }
 
-func TestPlaceholders(t *testing.T) {
-	for statement, want := range map[string][]int{"SELECT ?, ?, '?'": {1, 2}, "SELECT $2, ?1, ?, $$ $3 $$": {2, 1, 3}, "SELECT $name": nil} {
-		s, err := guard.Parse(syntax, statement)
-		check(t, err)
-		if got, err := agent.For(rows.Engine{}).Placeholders(s); !slices.Equal(got, want) || (err != nil) != (want == nil) {
-			t.Errorf("%s: got %v and %v, want %v", statement, got, err, want)
-		}
-	}
-}
-
 func TestCredentialInASettingIsNeverShown(t *testing.T) {
 	t.Parallel()
 	plain := newToolbox(t, inMemory(t, "duckdb+json"), false)

@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -16,8 +15,6 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	sqliteagent "github.com/rowjson/rowjson/drivers/sqlite/internal/agent"
-	"github.com/rowjson/rowjson/drivers/sqlite/internal/rows"
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
@@ -175,12 +172,6 @@ func TestCallDoesNotWaitForAFunctionThatIgnoresInterrupts(t *testing.T) {
 			t.Errorf("once the function has ended, there are %d rows, %v", rows, err)
 		}
 	})
-}
-
-func TestPlaceholdersThatSQLiteNumbersApartAreRefused(t *testing.T) {
-	if positions, err := sqliteagent.Engine.Placeholders(slices.Collect(rows.Syntax.Tokens("SELECT $2, ?1"))); err == nil {
-		t.Errorf("got %v, though both are SQLite's first parameter", positions)
-	}
 }
 
 func TestEarlierCallsIDCannotBeReached(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rowjson/rowjson/internal/agent/catalog"
 	"github.com/rowjson/rowjson/internal/agent/guard"
+	"github.com/rowjson/rowjson/internal/agent/namedquery"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
@@ -22,10 +23,9 @@ type Engine struct {
 	Dialect string
 	// BareName matches the names that need no quotes unless they are reserved. If it is
 	// nil, any word does.
-	BareName *regexp.Regexp
-	// BindsArrays says that a list is bound as one array, and not item by item.
-	BindsArrays bool
-	Policy      guard.Policy
+	BareName     *regexp.Regexp
+	Placeholders namedquery.Style
+	Policy       guard.Policy
 	// Catalog returns a reader for one call.
 	Catalog func() catalog.Reader
 	// Begin starts a transaction on o.SQLConn, or returns a session that will start
@@ -45,10 +45,6 @@ type Engine struct {
 	// EachColumn calls visit for each column of each table and view, even for those
 	// that the account may not read.
 	EachColumn func(ctx context.Context, db *sql.DB, visit func(schema, table, column string)) error
-	// Placeholders returns, for each placeholder in s, the position from 1 of the value
-	// that it takes. It refuses one that takes no value by position. An engine without
-	// it has a ? for each value.
-	Placeholders func(s sqltext.Tokens) ([]int, error)
 	// CheckRole returns an error unless a session could run under this role and these
 	// settings, which the caller's SQL then cannot change.
 	CheckRole func(role string, settings map[string]string) error

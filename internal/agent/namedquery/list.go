@@ -51,42 +51,37 @@ func list(kind string, argument json.RawMessage) (driver.Value, error) {
 // Binder gives a statement its values. No value ever becomes a part of the SQL.
 type Binder struct {
 	sql string
-	// placeholders is set if each item of a list needs a placeholder of its own.
-	placeholders []placeholder
+	// spans is set if each item of a list needs a placeholder of its own.
+	spans []span
 }
 
-// A placeholder stands at sql[start:end], and takes the value with this index.
-type placeholder struct{ start, end, value int }
+// A span is the placeholder at sql[start:end], which takes the value with this index.
+type span struct{ start, end, value int }
 
-// NewBinder checks that each list stands where the database reads it as one. positions
-// has, for each placeholder in s, the position from 1 of its parameter among kinds.
-// arrays says that the database takes a list as one value.
-func NewBinder(sql string, s sqltext.Tokens, positions []int, kinds []string, arrays bool) (*Binder, error) {
+// NewBinder checks that each list stands where the database reads it as one. s is the
+// tokens of sql, found is its placeholders, and kinds has the type of each parameter.
+func (style Style) NewBinder(sql string, s sqltext.Tokens, found []Placeholder, kinds []string) (*Binder, error) {
 	b := &Binder{sql: sql}
-	if !slices.ContainsFunc(kinds, func(kind string) bool { return strings.HasSuffix(kind, "[]") }) {
+	if !slices.ContainsFunc(kinds, isList) {
 		return b, nil
 	}
-	for first, t := range s {
-		if !t.Is("$") && (arrays || !t.Is("?") && t.Kind != sqltext.Parameter) || len(positions) == 0 {
-			continue
-		}
-		last, position := first, positions[0]
-		if number := s.At(first + 1); number.Kind == sqltext.Number && number.Start == t.End {
-			last++
-		}
-		positions = positions[1:]
-		switch _, isList := ItemType(kinds[position-1]); {
-		case arrays && isList && !readsArray(s, first, last):
-			return nil, fmt.Errorf("parameter %d is a list, so write its placeholder as = ANY($%[1]d), or cast it to an array", position)
-		case arrays:
-		case isList && (!s.At(first-2).Is("IN") || !s.At(first-1).Is("(") || !s.At(last+1).Is(")")):
-			return nil, fmt.Errorf("parameter %d is a list, so its placeholder must stand alone in IN (?)", position)
+	for _, p := range found {
+		takesList := isList(kinds[p.Position-1])
+		switch {
+		case style == Dollars:
+			if takesList && !readsArray(s, p.first, p.last) {
+				return nil, fmt.Errorf("parameter %d is a list, so write its placeholder as = ANY($%[1]d), or cast it to an array", p.Position)
+			}
+		case takesList && (!s.At(p.first-2).Is("IN") || !s.At(p.first-1).Is("(") || !s.At(p.last+1).Is(")")):
+			return nil, fmt.Errorf("parameter %d is a list, so its placeholder must stand alone in IN (?)", p.Position)
 		default:
-			b.placeholders = append(b.placeholders, placeholder{t.Start, s[last].End, position - 1})
+			b.spans = append(b.spans, span{s[p.first].Start, s[p.last].End, p.Position - 1})
 		}
 	}
 	return b, nil
 }
+
+func isList(kind string) bool { return strings.HasSuffix(kind, "[]") }
 
 // readsArray reports whether the placeholder at s[first:last+1] is surely an array.
 // Elsewhere, as in IN ($1), the server could compare the array's text and match nothing.
@@ -111,7 +106,7 @@ const noItems = "SELECT item FROM (SELECT NULL AS item) AS no_items WHERE 1 = 0"
 // Bind returns the SQL and its arguments, given a value for each parameter.
 func (b *Binder) Bind(values []driver.Value) (sql string, args []driver.NamedValue) {
 	add := func(v driver.Value) { args = append(args, driver.NamedValue{Ordinal: len(args) + 1, Value: v}) }
-	if b.placeholders == nil {
+	if b.spans == nil {
 		for _, v := range values {
 			if items, ok := v.(List); ok {
 				v = items.arrayText()
@@ -122,7 +117,7 @@ func (b *Binder) Bind(values []driver.Value) (sql string, args []driver.NamedVal
 	}
 	var text strings.Builder
 	copied := 0
-	for _, p := range b.placeholders {
+	for _, p := range b.spans {
 		items, ok := values[p.value].(List)
 		if !ok {
 			items = List{values[p.value]}

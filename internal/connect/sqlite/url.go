@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/rowjson/rowjson/internal/connect"
 	"github.com/rowjson/rowjson/internal/connect/urlparam"
 )
 
@@ -58,15 +58,7 @@ func pathOf(u *url.URL, creates bool) (string, error) {
 			return "", fmt.Errorf("the URL's three slashes begin the absolute path %s, where there is no file: write sqlite:%s", path, relative)
 		}
 	}
-	// A shell does not expand a ~ in the middle of a word.
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", fmt.Errorf("the URL's path begins with ~, and %w: write the whole path", err)
-		}
-		path = filepath.Join(home, rest)
-	}
-	return path, nil
+	return connect.ExpandHome(path)
 }
 
 func exists(path string) bool {

@@ -93,20 +93,19 @@ func checked(check func(string) error) func(string) (string, error) {
 
 // AddQueries appends the named queries to the tools. Its errors name the line.
 func (c *Config) AddQueries(builtIn []*tools.Tool) ([]*tools.Tool, error) {
-	all, taken := slices.Clone(builtIn), map[string]bool{}
+	all, added := slices.Clone(builtIn), map[string][]*tools.Tool{}
 	for _, q := range c.Queries {
-		if taken[q.Name] {
-			return nil, &placedError{place: q.Places["name"], err: fmt.Errorf("query %q: another tool has that name", q.Name)}
-		}
-		taken[q.Name] = true
-		// AddQuery copies the list that it is given, so it is not given the growing one.
-		with, err := tools.AddQuery(builtIn, q.Query)
+		// AddQuery searches and copies its list, which would take quadratic time on all.
+		// So it gets only the tools that could have this name.
+		rivals := slices.Concat(builtIn, added[q.Name])
+		with, err := tools.AddQuery(rivals, q.Query)
 		if mistake, ok := errors.AsType[*namedquery.Error](err); ok {
 			return nil, At(cmp.Or(q.Places[strings.ToLower(mistake.Field)], q.Place), err)
 		} else if err != nil {
 			return nil, At(q.Place, err)
 		}
-		all = append(all, with[len(builtIn)])
+		added[q.Name] = with[len(rivals):]
+		all = append(all, added[q.Name]...)
 	}
 	return all, nil
 }

@@ -4,13 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
-	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/connect"
 )
 
 // These parsers serve both the file and the flags. Their errors do not quote the
@@ -53,13 +51,12 @@ func ParseAddress(s string) (string, error) {
 	return s, nil
 }
 
-// ParseFolder reads a folder's path. It expands ~, as an MCP client runs no shell that would.
+// ParseFolder reads a folder's path, which may begin with ~.
 func ParseFolder(s string) (string, error) {
-	if s == "~" || strings.HasPrefix(s, "~/") {
-		home, err := os.UserHomeDir()
-		return filepath.Join(home, s[1:]), err
+	if s == "" {
+		return "", errEmpty
 	}
-	return nonEmpty(s)
+	return connect.ExpandHome(s)
 }
 
 // LogFormat is how the server writes its log.

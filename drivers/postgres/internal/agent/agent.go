@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowjson/rowjson/internal/agent"
 	"github.com/rowjson/rowjson/internal/agent/catalog"
+	"github.com/rowjson/rowjson/internal/agent/namedquery"
 )
 
 // Engine returns what the tools and the command need of PostgreSQL.
@@ -20,11 +21,10 @@ func Engine() *agent.Engine {
 		Grants:       inspector{},
 		ForeignKeys:  foreignKeys,
 		EachColumn:   eachColumn,
-		Placeholders: placeholders,
+		Placeholders: namedquery.Dollars,
 		CheckRole:    checkRole,
 		Dedicate:     dedicate,
 		BareName:     withoutCapitals,
-		BindsArrays:  true,
 	}
 }
 

@@ -6,30 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/rowjson/rowjson/internal/agent"
 	"github.com/rowjson/rowjson/internal/agent/catalog"
-	"github.com/rowjson/rowjson/internal/sqltext"
 )
-
-// placeholders finds $1, $2 and so on. A ? is an operator here.
-func placeholders(s sqltext.Tokens) (positions []int, _ error) {
-	for i, t := range s {
-		digits := s.At(i + 1)
-		if !t.Is("$") || digits.Kind != sqltext.Number || digits.Start != t.End {
-			continue
-		}
-		n, err := strconv.Atoi(digits.Text)
-		if err != nil {
-			return nil, fmt.Errorf("its SQL has the placeholder $%.20s, which is no position", digits.Text)
-		}
-		positions = append(positions, n)
-	}
-	return positions, nil
-}
 
 // inspect runs the statements of setUp and then fn, in a transaction that changes nothing.
 func inspect(ctx context.Context, db *sql.DB, setUp []step, fn func(*sql.Tx) error) error {

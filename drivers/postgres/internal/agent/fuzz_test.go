@@ -31,7 +31,7 @@ func FuzzPolicy(f *testing.F) {
 		if write != nil && (read == nil || caller == nil) || read == nil && policy.Writes(s) {
 			t.Fatalf("the verdicts disagree: as a read %v, as a write %v, for a caller %v", read, write, caller)
 		}
-		_, _ = placeholders(s) // these may refuse, but not panic
+		_, _ = Engine().Placeholders.Find(s) // these may refuse, but not panic
 		_, _ = refuseSecretFunction(s), refuseAliasAsKeyword(s)
 
 		names := namesIn(s)

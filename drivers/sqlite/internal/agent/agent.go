@@ -12,6 +12,7 @@ import (
 	"github.com/rowjson/rowjson/drivers/sqlite/internal/rows"
 	"github.com/rowjson/rowjson/internal/agent"
 	"github.com/rowjson/rowjson/internal/agent/catalog"
+	"github.com/rowjson/rowjson/internal/agent/namedquery"
 )
 
 var syntax = rows.Syntax
@@ -25,7 +26,7 @@ var Engine = &agent.Engine{
 	Checker:      checker{},
 	ForeignKeys:  foreignKeys,
 	EachColumn:   eachColumn,
-	Placeholders: placeholders,
+	Placeholders: namedquery.Numbered,
 	CheckHiding:  checkHiding,
 	HiddenIn:     hiddenIn,
 	LimitHeap:    limitHeap,

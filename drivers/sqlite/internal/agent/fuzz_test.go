@@ -36,7 +36,7 @@ func FuzzReadersOfSQL(f *testing.F) {
 		for tokens := range syntax.Statements(text) {
 			s := sqltext.Tokens(tokens)
 			_, _, _ = policy.CheckRead(s, ""), policy.CheckWrite(s), checkEarlierCalls(s)
-			_, _ = placeholders(s)
+			_, _ = Engine.Placeholders.Find(s)
 		}
 		_, _ = argumentsFor(text, args)
 		_, _ = rows.Engine{}.SplitArguments(strings.Split(text, ";"), args)
