@@ -30,8 +30,8 @@ type browser struct {
 func (s *source) browse(ctx context.Context, fn func(*browser) error) error {
 	_, err := s.transact(ctx, false, func(tx *transaction) error {
 		b := &browser{catalog: s.agent.Catalog(), tx: tx, hidden: s.hidden, cache: s.cache}
-		if s.agent.HiddenIn != nil {
-			b.hidden = s.agent.HiddenIn(tx.Session)
+		if s.agent.Hider != nil {
+			b.hidden = s.agent.Hider.HiddenIn(tx.Session)
 		}
 		return fn(b)
 	})

@@ -45,7 +45,7 @@ type keptIndex struct {
 	schemas []string
 }
 
-// keptKeys holds an answer of [agent.Engine.ForeignKeys].
+// keptKeys holds an answer of [catalog.Reader.ForeignKeys].
 type keptKeys struct {
 	stamp
 	schemas []string
@@ -69,8 +69,7 @@ func (b *browser) cacheVersion(ctx context.Context, tables []*catalog.Table) (st
 // foreignKeys returns the tables that have keys, in the schemas of tables. If to is not nil,
 // only keys to those are sure to be there. The caller must not change what it gets.
 func (b *browser) foreignKeys(ctx context.Context, tables, to []*catalog.Table) ([]*catalog.Table, error) {
-	read := b.tx.agent.ForeignKeys
-	if read == nil || len(tables) == 0 {
+	if len(tables) == 0 {
 		return nil, nil
 	}
 	schemas := schemasOf(tables)
@@ -84,7 +83,7 @@ func (b *browser) foreignKeys(ctx context.Context, tables, to []*catalog.Table) 
 	if version != "" {
 		to = nil // what is kept has to serve every later call
 	}
-	keyed, err := read(ctx, b.tx, b.database, schemas, to)
+	keyed, err := b.catalog.ForeignKeys(ctx, b.tx, b.database, schemas, to)
 	if err == nil && version != "" {
 		b.cache.keys.Store(&keptKeys{stampOf(version), schemas, keyed})
 	}

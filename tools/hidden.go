@@ -39,8 +39,8 @@ func (s *source) hide(h *Hidden) error {
 	s.hidden = catalog.NewHidden(slices.Clone(h.Tables), slices.Clone(h.Columns))
 	s.hiddenCheck = &hiddenCheck{turn: make(chan struct{}, 1)}
 	switch {
-	case s.agent.CheckHiding != nil:
-		return s.agent.CheckHiding(s.DB.Driver())
+	case s.agent.Hider != nil:
+		return s.agent.Hider.CheckDriver(s.DB.Driver())
 	case s.agent.Grants != nil:
 		return nil
 	}

@@ -258,12 +258,12 @@ func TestHidingKeepsTheApplicationsAuthorizer(t *testing.T) {
 
 func TestHidingFailsClosedWithoutModernc(t *testing.T) {
 	t.Parallel()
-	if err := sqliteagent.Engine.CheckHiding(open(t, "sqlite+json", ":memory:").Driver()); err != nil {
+	if err := sqliteagent.Engine.Hider.CheckDriver(open(t, "sqlite+json", ":memory:").Driver()); err != nil {
 		t.Error(err)
 	}
 	db := sql.OpenDB(opaque{func() (driver.Conn, error) { return new(sqlite.Driver).Open(":memory:") }})
 	defer db.Close()
-	if err := sqliteagent.Engine.CheckHiding(db.Driver()); err == nil {
+	if err := sqliteagent.Engine.Hider.CheckDriver(db.Driver()); err == nil {
 		t.Error("an unknown driver was accepted")
 	}
 	if failure := runHiding(t, db, "SELECT 1"); failure == nil || failure.Code != envelope.PermissionDenied {

@@ -28,39 +28,41 @@ type Engine struct {
 	Policy       guard.Policy
 	// Catalog returns a reader for one call.
 	Catalog func() catalog.Reader
-	// Begin starts a transaction on o.SQLConn, or returns a session that will start
-	// one with its first statement. If it fails, the caller ends the session if it has
-	// been given one all the same, and otherwise closes the connection.
+	// Begin starts a transaction on o.SQLConn, or returns a session that will start one
+	// with its first statement. It may return a session with an error, and that session
+	// is then ended. After an error without a session, the connection is closed.
 	Begin func(ctx context.Context, o SessionOptions) (Session, error)
 
-	// The fields below are nil where an engine has no such thing.
+	// The tools use the next four where an engine has them.
 
-	Checker Checker
-	Grants  GrantReader
-	// ForeignKeys returns the tables of schemas that have a foreign key or a join, with
-	// only their Schema, Name, ForeignKeys and Joins. The keys are those that Describe
-	// gives. It may include tables that the catalog does not list. If to is not nil,
-	// it may leave out those that refer to none of these tables.
-	ForeignKeys func(ctx context.Context, q catalog.Querier, database string, schemas []string, to []*catalog.Table) ([]*catalog.Table, error)
+	// Grants and Hider are the two ways to keep things hidden.
+	Grants GrantReader
+	Hider  Hider
 	// EachColumn calls visit for each column of each table and view, even for those
 	// that the account may not read.
 	EachColumn func(ctx context.Context, db *sql.DB, visit func(schema, table, column string)) error
 	// CheckRole returns an error unless a session could run under this role and these
 	// settings, which the caller's SQL then cannot change.
 	CheckRole func(role string, settings map[string]string) error
-	// CheckHiding returns an error unless sessions on this driver can themselves refuse
-	// to read what is hidden.
-	CheckHiding func(d driver.Driver) error
+
+	// Only the command uses the last three, and they may be nil too.
+
+	Checker Checker
+	// Dedicate readies a connection that the command has opened. No application shares it,
+	// so the engine may change it for good, and trust what it knows of it.
+	Dedicate func(ctx context.Context, conn driver.Conn) error
+	// LimitHeap bounds the memory that an embedded database takes in the whole process. It
+	// is called before any database is opened. See [SessionOptions] for maxRowBytes.
+	LimitHeap func(maxRowBytes int) error
+}
+
+// Hider is an engine whose sessions themselves refuse to read what is hidden.
+type Hider interface {
+	// CheckDriver returns an error unless sessions on d can do so.
+	CheckDriver(d driver.Driver) error
 	// HiddenIn returns all that s refuses to read, which is more than
 	// [SessionOptions.Hidden] names. It is valid until s ends.
-	HiddenIn func(s Session) *catalog.Hidden
-	// Dedicate readies a driver's own connection that the command has opened. No
-	// application shares it, so the engine may change it for good, and trust what it knows of it.
-	Dedicate func(ctx context.Context, conn driver.Conn) error
-	// LimitHeap bounds the memory that an embedded database takes. That holds for the
-	// whole process, so only the command calls it, before it opens any database. See
-	// [SessionOptions] for maxRowBytes.
-	LimitHeap func(maxRowBytes int) error
+	HiddenIn(s Session) *catalog.Hidden
 }
 
 // engines is written only while packages are initialised.

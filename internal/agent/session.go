@@ -35,7 +35,7 @@ type SessionOptions struct {
 	// Role and Settings, if set, are the caller's. Only an engine with CheckRole is given them.
 	Role     string
 	Settings map[string]string
-	// Hidden, if set, is what no statement may read. An engine with CheckHiding refuses
+	// Hidden, if set, is what no statement may read. An engine with a Hider refuses
 	// each such read. One with Grants fails the session with [ErrExposed], before it
 	// gives any row, if a grant on a hidden table or column lets the call read it.
 	Hidden *catalog.Hidden

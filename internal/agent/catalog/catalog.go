@@ -26,6 +26,11 @@ type Reader interface {
 	// server cannot tell one table's columns, it sets that table's Unreadable and
 	// goes on with the others.
 	Describe(ctx context.Context, q Querier, database string, tables []*Table) error
+	// ForeignKeys returns the tables of schemas that have a foreign key or a join, with
+	// only their Schema, Name, ForeignKeys and Joins. The keys are those that Describe
+	// gives. It may include tables that Tables does not list. If to is not nil, it may
+	// leave out those that refer to none of these tables.
+	ForeignKeys(ctx context.Context, q Querier, database string, schemas []string, to []*Table) ([]*Table, error)
 	// Reference returns t's quoted name, for a FROM clause.
 	Reference(database string, t *Table) string
 	// Search calls found, in any order, for each column that this account may read

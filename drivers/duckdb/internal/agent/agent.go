@@ -14,7 +14,6 @@ var Engine = &agent.Engine{
 	Policy:       policy,
 	Catalog:      func() catalog.Reader { return new(catalogReader) },
 	Begin:        begin,
-	ForeignKeys:  foreignKeys,
 	Placeholders: namedquery.Numbered,
 }
 

@@ -84,7 +84,7 @@ func describeConstraints(ctx context.Context, q catalog.Querier, database string
 		}, &kind, &name, &condition, &columns, &parent, &references)
 }
 
-func foreignKeys(ctx context.Context, q catalog.Querier, database string, schemas []string, _ []*catalog.Table) ([]*catalog.Table, error) {
+func (*catalogReader) ForeignKeys(ctx context.Context, q catalog.Querier, database string, schemas []string, _ []*catalog.Table) ([]*catalog.Table, error) {
 	var parent string
 	var columns, references nameList
 	return catalog.CollectTables(ctx, q, `SELECT schema_name, table_name, constraint_column_names, referenced_table, referenced_column_names

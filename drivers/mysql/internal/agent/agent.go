@@ -10,14 +10,13 @@ import (
 
 // Engine is what the tools and the command need of MySQL and MariaDB.
 var Engine = &agent.Engine{
-	Dialect:     "MySQL/MariaDB",
-	Policy:      policy,
-	Catalog:     func() catalog.Reader { return catalogReader{} },
-	Begin:       begin,
-	ForeignKeys: foreignKeys,
-	Dedicate:    dedicate,
-	Checker:     inspector{},
-	Grants:      inspector{},
+	Dialect:  "MySQL/MariaDB",
+	Policy:   policy,
+	Catalog:  func() catalog.Reader { return catalogReader{} },
+	Begin:    begin,
+	Dedicate: dedicate,
+	Checker:  inspector{},
+	Grants:   inspector{},
 }
 
 // inspector reports on a server and an account, and changes nothing.

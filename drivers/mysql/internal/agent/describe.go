@@ -127,8 +127,7 @@ func (d *describer) readForeignKeys(ctx context.Context) error {
 	return scanTables(ctx, d.q, d.tables, keyColumns, keyOrder, k.addTo, k.dest()...)
 }
 
-// foreignKeys is [agent.Engine.ForeignKeys].
-func foreignKeys(ctx context.Context, q catalog.Querier, _ string, schemas []string, _ []*catalog.Table) ([]*catalog.Table, error) {
+func (catalogReader) ForeignKeys(ctx context.Context, q catalog.Querier, _ string, schemas []string, _ []*catalog.Table) ([]*catalog.Table, error) {
 	if len(schemas) == 0 {
 		return nil, nil
 	}

@@ -19,7 +19,6 @@ func Engine() *agent.Engine {
 		Begin:        begin,
 		Checker:      inspector{},
 		Grants:       inspector{},
-		ForeignKeys:  foreignKeys,
 		EachColumn:   eachColumn,
 		Placeholders: namedquery.Dollars,
 		CheckRole:    checkRole,

@@ -112,7 +112,7 @@ func readForeignKeys(ctx context.Context, q catalog.Querier, tables []*catalog.T
 		&i, new(hexText), &k.Join, &k.First, fromHex(&k.Name), fromHex(&k.Schema), fromHex(&k.Table), fromHex(&k.References))
 }
 
-func foreignKeys(ctx context.Context, q catalog.Querier, _ string, schemas []string, to []*catalog.Table) (tables []*catalog.Table, err error) {
+func (catalogReader) ForeignKeys(ctx context.Context, q catalog.Querier, _ string, schemas []string, to []*catalog.Table) (tables []*catalog.Table, err error) {
 	var i int
 	var name string
 	var k catalog.KeyColumn

@@ -24,11 +24,9 @@ var Engine = &agent.Engine{
 	Catalog:      func() catalog.Reader { return catalogReader{} },
 	Begin:        begin,
 	Checker:      checker{},
-	ForeignKeys:  foreignKeys,
 	EachColumn:   eachColumn,
 	Placeholders: namedquery.Numbered,
-	CheckHiding:  checkHiding,
-	HiddenIn:     hiddenIn,
+	Hider:        hiding{},
 	LimitHeap:    limitHeap,
 	Dedicate:     dedicate,
 }

@@ -106,9 +106,9 @@ func unreadable(ctx context.Context, t *catalog.Table, err error) error {
 
 var applicationDefined = regexp.MustCompile(`^no such (function|module|collation)(?: sequence)?: (.+)`)
 
-// foreignKeys asks only the tables whose CREATE statement may have a key, since asking
+// ForeignKeys asks only the tables whose CREATE statement may have a key, since asking
 // costs a compilation.
-func foreignKeys(ctx context.Context, q catalog.Querier, _ string, schemas []string, _ []*catalog.Table) (tables []*catalog.Table, _ error) {
+func (catalogReader) ForeignKeys(ctx context.Context, q catalog.Querier, _ string, schemas []string, _ []*catalog.Table) (tables []*catalog.Table, _ error) {
 	for _, schema := range schemas {
 		var name string
 		if err := catalog.Scan(ctx, q, "SELECT name FROM "+syntax.QuoteName(schema)+

@@ -20,8 +20,11 @@ import (
 var errCannotHide = errors.New("on SQLite, tables and columns can be hidden only with the driver " + rows.Modernc +
 	", in a version that rowjson knows and under middleware that it can see through")
 
-// checkHiding accepts only modernc, whose authorizer we can add to the application's.
-func checkHiding(d driver.Driver) error {
+// hiding is SQLite's [agent.Hider].
+type hiding struct{}
+
+// CheckDriver accepts only modernc, whose authorizer we can add to the application's.
+func (hiding) CheckDriver(d driver.Driver) error {
 	if engine.PackageOf(d) != rows.Modernc {
 		return errCannotHide
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/rowjson/rowjson/internal/agent/catalog"
 )
 
-// hiddenIn adds to the operator's patterns what the authorizer refuses because of them.
-func hiddenIn(opened agent.Session) *catalog.Hidden {
+// HiddenIn adds to the operator's patterns what the authorizer refuses because of them.
+func (hiding) HiddenIn(opened agent.Session) *catalog.Hidden {
 	s := opened.(*session)
 	if s.hidden == nil {
 		return nil

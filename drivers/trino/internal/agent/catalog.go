@@ -116,6 +116,10 @@ func (r catalogReader) Describe(ctx context.Context, q catalog.Querier, database
 		func(t *catalog.Table) { t.Definition = catalog.OneLine(syntax, definition) }, &definition)
 }
 
+func (catalogReader) ForeignKeys(context.Context, catalog.Querier, string, []string, []*catalog.Table) ([]*catalog.Table, error) {
+	return nil, nil
+}
+
 func (catalogReader) Reference(database string, t *catalog.Table) string {
 	return prefix(database) + sqltext.Quote(t.Schema, `"`) + "." + sqltext.Quote(t.Name, `"`)
 }
