@@ -99,7 +99,7 @@ func TestWhatModelsSendIsAcceptedOrNamed(t *testing.T) {
 		{"run_query", `{"sql":"SELECT 1","sql":"SELECT 2"}`, `"sql"`},
 		{"run_query", `["SELECT 1"]`, "JSON object"},
 		{"run_query", "SELECT '\xff'", "UTF-8"},
-		{"run_query", "SELECT 1\x00; DELETE FROM t", "NUL"},
+		{"run_query", "SELECT 1\x00; DELETE FROM t", "U+0000"},
 		{"list_all_tables", "t", "JSON object of arguments (database, schema, pattern, search, offset)"},
 		{"preview_table", `{"table":"t","limit":101}`, `"limit" must be from 1 to 100`},
 		{"preview_table", `{"table":"t","limit":"five"}`, `"limit" must be a whole number`},

@@ -124,8 +124,7 @@ func (e *Entry) noteSuccess(query string, isExec bool) {
 	if e.recorder.changed {
 		return
 	}
-	for tokens := range e.engine.Syntax().Statements(query) {
-		s := sqltext.Tokens(tokens)
+	for s := range e.engine.Syntax().Statements(query) {
 		if s.ChangesRows() || s.WritesBesideItsRows() || (isExec || !s.ReturnsRows()) && !sqltext.IsSessionVerb(s.Verb()) {
 			e.recorder.changed = true
 		}

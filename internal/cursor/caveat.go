@@ -157,8 +157,7 @@ type effect struct {
 
 func effectOf(syntax sqltext.Dialect, sql string) (e effect) {
 	statements := 0
-	for tokens := range syntax.Statements(sql) {
-		s := sqltext.Tokens(tokens)
+	for s := range syntax.Statements(sql) {
 		statements++
 		e.besideRows = e.besideRows || s.WritesBesideItsRows()
 		e.writes = e.writes || e.besideRows || s.ChangesRows() || !s.ReturnsRows()

@@ -79,9 +79,9 @@ func (q Query) clauses() *clauses {
 	}
 	c = new(clauses)
 	statements := 0
-	for tokens := range q.Syntax.Statements(q.SQL) {
-		if s := sqltext.Tokens(tokens); s.IsQuery() {
-			*c = clausesOf(s)
+	for s := range q.Syntax.Statements(q.SQL) {
+		if s.IsQuery() {
+			*c = clausesOf(s.Outermost())
 		}
 		statements++
 	}
@@ -93,17 +93,17 @@ func (q Query) clauses() *clauses {
 }
 
 func clausesOf(s sqltext.Tokens) (c clauses) {
-	outermost, depth := outermostDepth(s), 0
+	depth := 0
 	lateral := math.MaxInt // the depth of the lateral subquery that we are in
 	for i, t := range s {
-		isOutermost := depth == outermost
+		isOutermost := depth == 0
 		if strings.HasPrefix(t.Text, "$") && t.Kind != sqltext.String {
 			placeholder, _, _ := termAt(s, i)
 			c.numbered = max(c.numbered, placeholder.position)
 		}
 		switch {
 		case t.Kind == sqltext.Symbol:
-			if depth += depthChange(t); depth < lateral {
+			if depth += t.DepthChange(); depth < lateral {
 				lateral = math.MaxInt
 			}
 			if t.Is("(") && s.At(i-1).Is("LATERAL") {
@@ -123,29 +123,6 @@ func clausesOf(s sqltext.Tokens) (c clauses) {
 		}
 	}
 	return c
-}
-
-// outermostDepth returns how many parentheses enclose the whole of s.
-func outermostDepth(s sqltext.Tokens) int {
-	outermost, depth := len(s), 0
-	for _, t := range s {
-		change := depthChange(t)
-		if depth += change; change == 0 {
-			outermost = min(outermost, depth)
-		}
-	}
-	return outermost
-}
-
-func depthChange(t sqltext.Token) int {
-	switch {
-	case t.Kind != sqltext.Symbol:
-	case t.Text == "(":
-		return 1
-	case t.Text == ")":
-		return -1
-	}
-	return 0
 }
 
 // beginsCount tells the keyword OFFSET from a column of that name.

@@ -7,18 +7,28 @@ import (
 	"unicode/utf8"
 )
 
-// CheckText refuses SQL that a server would read otherwise than its author sees it in
-// an editor. The error names the line.
-func (d Dialect) CheckText(sql string) error {
-	for i, r := range sql {
+// CheckUTF8 looks for the signs of a file that was saved in another encoding: a byte that
+// is not UTF-8, or a control character for which refused is true. It describes the first
+// one, and returns its line.
+func CheckUTF8(text string, refused func(rune) bool) (line int, err error) {
+	for i, r := range text {
 		switch {
-		case r == 0:
-			return fmt.Errorf("line %d of the SQL has a NUL character: remove it, or save the file as UTF-8", lineAt(sql, i))
-		case r == utf8.RuneError && !strings.HasPrefix(sql[i:], string(utf8.RuneError)):
-			return fmt.Errorf("line %d of the SQL has the byte 0x%02X, which is not UTF-8: save the file as UTF-8", lineAt(sql, i), sql[i])
+		case r == utf8.RuneError && !strings.HasPrefix(text[i:], string(r)):
+			return lineAt(text, i), fmt.Errorf("the byte 0x%02X is not UTF-8: save the file as UTF-8", text[i])
+		case refused(r):
+			return lineAt(text, i), fmt.Errorf("the control character %U is not allowed: remove it, or save the file as UTF-8", r)
 		}
 	}
-	return d.CheckLineEnds(sql)
+	return 0, nil
+}
+
+// CheckText refuses SQL that a server would not read as its author sees it in an editor.
+// The error names the line.
+func (d Dialect) CheckText(sql string) error {
+	if line, err := CheckUTF8(sql, func(r rune) bool { return r == 0 }); err != nil {
+		return fmt.Errorf("line %d of the SQL: %w", line, err)
+	}
+	return d.checkLineEnds(sql)
 }
 
 // CheckNothingSkipped is [Dialect.CheckText] for a program's SQL, whose strings may hold
@@ -27,12 +37,12 @@ func (d Dialect) CheckNothingSkipped(sql string) error {
 	if strings.IndexByte(sql, 0) >= 0 {
 		return d.CheckText(sql)
 	}
-	return d.CheckLineEnds(sql)
+	return d.checkLineEnds(sql)
 }
 
-// CheckLineEnds refuses a line comment that ends in a lone carriage return, where the
+// checkLineEnds refuses a line comment that ends in a lone carriage return, where the
 // server would take the next line for a part of the comment.
-func (d Dialect) CheckLineEnds(sql string) error {
+func (d Dialect) checkLineEnds(sql string) error {
 	if d.ReturnEndsLine || strings.Count(sql, "\r") == strings.Count(sql, "\r\n") {
 		return nil
 	}
@@ -49,7 +59,7 @@ func (d Dialect) CheckLineEnds(sql string) error {
 }
 
 // lineAt counts lines as an editor does, for which a lone CR ends one too.
-func lineAt(sql string, offset int) int {
-	before := sql[:offset]
+func lineAt(text string, offset int) int {
+	before := text[:offset]
 	return 1 + strings.Count(before, "\n") + strings.Count(before, "\r") - strings.Count(before, "\r\n")
 }

@@ -84,7 +84,7 @@ func TestStatementsAndTheirVerbs(t *testing.T) {
 	} {
 		var verbs []string
 		for tokens := range c.dialect.Statements(c.sql) {
-			verbs = append(verbs, MainVerb(tokens).Text)
+			verbs = append(verbs, tokens.Verb().Text)
 		}
 		if got := strings.Join(verbs, " "); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.sql, got, c.want)

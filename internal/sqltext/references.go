@@ -1,8 +1,6 @@
 package sqltext
 
-import (
-	"strings"
-)
+import "strings"
 
 // Reference is a name that stands where a statement reads or writes a table. It
 // may be that of a common table, or of nothing.

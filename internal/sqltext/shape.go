@@ -5,25 +5,6 @@ import (
 	"strings"
 )
 
-// Tokens are those of one statement.
-type Tokens []Token
-
-// At returns the i'th token, or beyond either end a token that matches nothing.
-func (s Tokens) At(i int) Token {
-	if i < 0 || i >= len(s) {
-		return Token{}
-	}
-	return s[i]
-}
-
-// Verb returns the keyword that says what s does.
-func (s Tokens) Verb() Token { return MainVerb(s) }
-
-// Has reports whether s has one of these keywords.
-func (s Tokens) Has(keywords ...string) bool {
-	return slices.ContainsFunc(s, func(t Token) bool { return t.Is(keywords...) })
-}
-
 // ReturnsRows reports whether s may return rows, rather than a count of them.
 func (s Tokens) ReturnsRows() bool {
 	verb := s.Verb()
@@ -55,14 +36,13 @@ func (s Tokens) MayLeaveState() bool {
 	})
 }
 
-// builtIn are the commonest words before a parenthesis.
+// builtIn are the commonest words before a parenthesis that are not stored functions.
 var builtIn = strings.Fields("COUNT SUM MIN MAX AVG CAST COALESCE CONCAT ROUND IN AS FROM JOIN ON USING WHERE AND OR NOT EXISTS OVER VALUES SELECT")
 
 // Calls returns the names in s that may be those of stored functions.
 func (s Tokens) Calls() (names []string) {
 	for i, t := range s {
-		named := t.Kind == Word || t.Kind == Name
-		if named && s.At(i+1).Is("(") && !t.Is(builtIn...) && !s.At(i-1).Is("INTO") {
+		if t.IsName() && s.At(i+1).Is("(") && !t.Is(builtIn...) && !s.At(i-1).Is("INTO") {
 			names = append(names, t.Text)
 		}
 	}
@@ -97,28 +77,17 @@ func (s Tokens) ActsOnSessionOrServer() bool {
 
 // HasLimit reports whether the outermost level of s has a LIMIT or FETCH FIRST with a number.
 func (s Tokens) HasLimit() bool {
-	// The outermost level is the shallowest that has more than parentheses.
-	depth, outermost, limited := 0, len(s), false
-	for i, t := range s {
-		switch {
-		case t.Is("("):
-			depth++
-			continue
-		case t.Is(")"):
-			depth--
-			continue
-		case depth < outermost:
-			outermost, limited = depth, false
-		case depth > outermost:
-			continue
-		}
+	s = s.Outermost()
+	for i, t := range TopLevel(s) {
 		count := s.At(i + 1)
 		if t.Is("LIMIT") && s.At(i+2).Is(",") { // LIMIT offset, count
 			count = s.At(i + 3)
 		}
-		limited = limited || t.Is("LIMIT") && count.Kind == Number || t.Is("FETCH") && count.Is("FIRST", "NEXT")
+		if t.Is("LIMIT") && count.Kind == Number || t.Is("FETCH") && count.Is("FIRST", "NEXT") {
+			return true
+		}
 	}
-	return limited
+	return false
 }
 
 // Explained returns the statement that s explains, or else s. What is explained
@@ -143,8 +112,8 @@ func (s Tokens) Explained() Tokens {
 	}
 }
 
-// DescribesTable recognises DESCRIBE [catalog.][schema.]table [column]. A bare
-// name may be a verb, as comment is: no statement is that short.
+// DescribesTable recognises DESCRIBE [catalog.][schema.]table [column]. A table may have
+// the name of a verb, as in DESCRIBE comment, since no statement is one word long.
 func (s Tokens) DescribesTable() bool {
 	const longest = 6
 	return isExplainVerb(s.At(0)) && len(s) <= longest && len(s.Explained()) == len(s)-1 &&

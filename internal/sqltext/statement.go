@@ -23,9 +23,9 @@ const (
 
 // Statements yields the tokens of each statement in sql that is not empty. The
 // slice is valid until the next is yielded.
-func (d Dialect) Statements(sql string) iter.Seq[[]Token] {
-	return func(yield func([]Token) bool) {
-		var tokens []Token
+func (d Dialect) Statements(sql string) iter.Seq[Tokens] {
+	return func(yield func(Tokens) bool) {
+		var tokens Tokens
 		var b body
 		for t := range d.Tokens(sql) {
 			if !t.Is(";") || b.open || b.routine && b.parens > 0 {
@@ -61,18 +61,19 @@ func (d Dialect) CountStatements(sql string) (n int) {
 	return max(n, 1)
 }
 
-// body follows one statement into and out of its routine's body.
+// body tracks whether the tokens read so far end inside a routine's body, where a semicolon
+// does not end the statement.
 type body struct {
 	settled bool // it is known whether this is a routine
 	routine bool
-	rule    bool // its statements stand only in parentheses
+	rule    bool // it is a CREATE RULE, whose statements stand only in parentheses
 	open    bool
 	parens  int
 }
 
-// see takes in the last of tokens.
-func (b *body) see(d Dialect, tokens []Token) {
-	t, previous := tokens[len(tokens)-1], tokens[max(0, len(tokens)-2)]
+// see updates b with the last of tokens.
+func (b *body) see(d Dialect, tokens Tokens) {
+	t, previous := tokens[len(tokens)-1], tokens.At(len(tokens)-2)
 	switch {
 	case d.InlineRoutines && previous.Is("WITH") && t.Is("FUNCTION"):
 		b.open, b.settled = true, true
@@ -87,15 +88,15 @@ func (b *body) see(d Dialect, tokens []Token) {
 		b.parens--
 	case d.Bodies == AtomicBodies && !b.rule && b.parens == 0 && previous.Is("BEGIN") && t.Is("ATOMIC"):
 		b.open = true
-	case t.Is("END") && (previous.Is(";") || d.Bodies == AtomicBodies && previous.Is("ATOMIC") && tokens[max(0, len(tokens)-3)].Is("BEGIN")):
+	case t.Is("END") && (previous.Is(";") || d.Bodies == AtomicBodies && previous.Is("ATOMIC") && tokens.At(len(tokens)-3).Is("BEGIN")):
 		b.open = false
 	}
 }
 
 // settle decides whether the statement defines a routine, once the last of tokens
 // is the word after CREATE that says what is defined.
-func (b *body) settle(d Dialect, tokens []Token) {
-	t, previous := tokens[len(tokens)-1], tokens[max(0, len(tokens)-2)]
+func (b *body) settle(d Dialect, tokens Tokens) {
+	t, previous := tokens[len(tokens)-1], tokens.At(len(tokens)-2)
 	account := t.Kind != Word || previous.Is("=", "@", ".") // as in DEFINER = user@host
 	switch {
 	case !tokens[0].Is("CREATE"):
@@ -107,22 +108,5 @@ func (b *body) settle(d Dialect, tokens []Token) {
 	default:
 		b.settled, b.routine = true, t.Is("TRIGGER", "FUNCTION", "PROCEDURE", "EVENT")
 		b.open = b.routine
-	}
-}
-
-// TopLevel yields the tokens that are outside all parentheses, with their indexes.
-func TopLevel(tokens []Token) iter.Seq2[int, Token] {
-	return func(yield func(int, Token) bool) {
-		depth := 0
-		for i, t := range tokens {
-			switch {
-			case t.Is("("):
-				depth++
-			case t.Is(")"):
-				depth--
-			case depth == 0 && !yield(i, t):
-				return
-			}
-		}
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"go.yaml.in/yaml/v4"
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 // decode returns the text of a file in UTF-8, or in UTF-16 with a byte order mark.
@@ -19,17 +21,14 @@ func (d decoder) decode(file []byte) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", d.path, err)
 	}
-	for n, line := range strings.Split(text, "\n") {
-		for i, r := range line {
-			switch {
-			case r == utf8.RuneError && !strings.HasPrefix(line[i:], string(r)):
-				return "", d.atLine(n+1, "the byte 0x%02X is not UTF-8: save the file as UTF-8", line[i])
-			case unicode.IsControl(r) && r != '\t' && r != '\r' && r != '\u0085':
-				return "", d.atLine(n+1, "the control character %U is not allowed: remove it, or save the file as UTF-8", r)
-			}
-		}
+	if line, err := sqltext.CheckUTF8(text, isRefusedByYAML); err != nil {
+		return "", d.atLine(line, "%w", err)
 	}
 	return text, nil
+}
+
+func isRefusedByYAML(r rune) bool {
+	return unicode.IsControl(r) && !strings.ContainsRune("\t\n\r\u0085", r)
 }
 
 func (d decoder) atLine(line int, format string, args ...any) error {

@@ -116,7 +116,7 @@ func (s *session) ready(ctx context.Context, statement *cursor.Statement) (err e
 	// A long statement's tokens take many times its size, so they are gathered only if needed.
 	if s.verb = syntax.Verb(statement.SQL); s.verb.Is("WITH", ";") || mentionsRemembering(statement.SQL) {
 		for tokens := range syntax.Statements(statement.SQL) {
-			s.verb = sqltext.MainVerb(tokens)
+			s.verb = tokens.Verb()
 			if err := checkEarlierCalls(tokens); err != nil {
 				return err
 			}
