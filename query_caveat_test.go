@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ngrok/sqlmw"
+
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/cursor"
@@ -151,6 +153,67 @@ func TestStatementsOfHooksAreNotTakenForTheCallsOwn(t *testing.T) {
 			t.Errorf("the limit did not stop the query: %s", text)
 		}
 	}, "postgres")
+}
+
+// shadowed sends each query to a second database first, as a migration does to compare the two.
+type shadowed struct {
+	db, shadow *sql.DB
+	use        func(*sql.Rows, error) error
+	err        error
+}
+
+func (s *shadowed) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	s.err = s.use(s.shadow.QueryContext(ctx, query, args...))
+	return s.db.QueryContext(ctx, query, args...)
+}
+
+func TestHookWithTheSameSQLIsNotTakenForTheCall(t *testing.T) {
+	eachDB(t, wrapped, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
+		other := d.NewDatabase(t)
+		other.Exec(t, cases.Table[0], "INSERT INTO t VALUES (1, 'shadow')")
+		shadow := other.Open(t, d.Driver+"+json")
+		var open *sql.Rows
+		for name, use := range map[string]func(*sql.Rows, error) error{
+			"reads":       readAll,
+			"closes":      func(rows *sql.Rows, err error) error { return errors.Join(err, rows.Close()) },
+			"leaves open": func(rows *sql.Rows, err error) error { open = rows; return err },
+		} {
+			q := &shadowed{db: db, shadow: shadow, use: use}
+			wantData(t, envelopetest.Query(t, q, "SELECT name FROM t WHERE id = 1"), "", `[["a"]]`)
+			if refused := q.err != nil && strings.Contains(q.err.Error(), "a context of its own"); refused != (name == "reads") {
+				t.Errorf("a hook that %s its rows got %v", name, q.err)
+			}
+		}
+		if err := open.Close(); err != nil {
+			t.Error(err)
+		}
+	}, "postgres", "mariadb", "sqlite")
+}
+
+// caching is middleware that counts the results that it has seen whole, which a cache would keep.
+type caching struct {
+	sqlmw.NullInterceptor
+	kept int
+}
+
+func (c *caching) RowsNext(_ context.Context, rows driver.Rows, dest []driver.Value) error {
+	err := rows.Next(dest)
+	if errors.Is(err, io.EOF) {
+		c.kept++
+	}
+	return err
+}
+
+func TestCacheAboveTheWrapperKeepsNoEmptyResult(t *testing.T) {
+	eachDB(t, wrapped, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
+		cache := new(caching)
+		above := sql.OpenDB(foreignConnector{foreign{sqlmw.Driver(db.Driver(), cache)}, d.DSN})
+		defer above.Close()
+		wantData(t, envelopetest.Query(t, above, "SELECT name FROM t WHERE id = 1"), "", `[["a"]]`)
+		if err := readAll(above.Query("SELECT 1")); err != nil || cache.kept != 1 {
+			t.Errorf("the cache has %d results, want only the application's: %v", cache.kept, err)
+		}
+	}, "sqlite")
 }
 
 type panickingValue struct{}

@@ -12,6 +12,7 @@ import (
 	"database/sql/driver"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/cursor"
@@ -56,12 +57,12 @@ type Call struct {
 
 	// Hooks and middleware can send other statements under the call's context, from any
 	// goroutine, and keep it for longer than the call lasts.
-	mu       sync.Mutex
-	sending  bool // the statement is on its way through database/sql
-	claimed  bool // a query with the call's SQL has come back, and the copier is its own
-	served   []*served
-	lastRead *served     // the one whose result was last asked for its count
-	prepared driver.Stmt // the call's own
+	mu        sync.Mutex
+	sending   bool // the statement is on its way through database/sql
+	planLent  bool // to a served query
+	served    []*served
+	prepared  driver.Stmt            // the call's own
+	announced atomic.Pointer[served] // the one that was last asked for its columns or its count
 
 	argsRoom  [4]any
 	namedRoom [4]driver.NamedValue

@@ -66,7 +66,7 @@ func (c *Call) knows(innermost driver.Conn) bool {
 // onPool runs the call on one of db's connections, and passes over those that have died.
 func (c *Call) onPool(db *sql.DB) error {
 	return drivercall.Retry(db, func() (lost bool, err error) {
-		c.copier.Watch, c.claimed, c.served, c.unshared = nil, false, nil, false
+		c.copier.Watch, c.served, c.unshared = nil, nil, false
 		if c.conn, err = db.Conn(c.request); err == nil {
 			err = c.onConn(db)
 		}

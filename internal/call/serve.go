@@ -4,7 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"slices"
+	"io"
 
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/drivercall"
@@ -14,18 +14,21 @@ import (
 
 // This file serves the statements that reach a wrapped connection while a call is being sent.
 // Middleware may have changed the text of the call's own, and hooks may send others under its
-// context. Each is watched, and what comes back to the call tells which one was its own.
+// context. So each is watched, and identify.go tells afterwards which one was the call's.
 
 var _ wrap.Call = (*Call)(nil)
 
 // served is a statement that a wrapped connection has handed to a call.
 type served struct {
+	call   *Call
 	sql    string
 	engine engine.Engine
-	values cursor.Values
-	watch  *cursor.Watch // nil if it was never sent
-	result driver.Result
+	copier cursor.Copier // its Watch is nil if the statement was never sent
 	err    error
+
+	values  cursor.Values // of a query
+	standIn *standIn      // set if a query's sender has got that in place of real rows
+	result  driver.Result // of an Exec
 }
 
 // Sending implements [wrap.Call].
@@ -51,55 +54,37 @@ func (c *Call) note(s *served) {
 
 // ServeQuery implements [wrap.Call]. Only a query with exactly the call's SQL gets
 // stand-in rows, since whoever sent any other may expect real ones.
-func (c *Call) ServeQuery(ctx context.Context, in wrap.Incoming) (driver.Rows, error) {
-	e, s := c.options.EngineFor(in.Engine), in.Statement
-	s.InTransaction = c.inTransaction
-	if s.SQL == c.sql && c.claim() {
-		var opener engine.Opener = e
-		if in.Captured() {
-			opener = realRows{ctx, e, in}
-		}
-		if err := c.open(wrap.Plain(ctx), e, opener, s); err != nil {
-			return nil, err
-		}
-		return (*standIn)(c), nil
+func (c *Call) ServeQuery(ctx context.Context, in wrap.Incoming) (rows driver.Rows, err error) {
+	in.Statement.InTransaction = c.inTransaction
+	this := &served{call: c, sql: in.Statement.SQL, engine: c.options.EngineFor(in.Engine)}
+	defer func() {
+		this.err = err
+		c.note(this)
+	}()
+	if this.values, err = engine.Types(wrap.Plain(ctx), this.engine, in.Statement); err != nil {
+		return nil, err
 	}
-	this := &served{sql: s.SQL, engine: e}
-	defer c.note(this)
-	if this.values, this.err = engine.Types(wrap.Plain(ctx), e, s); this.err != nil {
-		return nil, this.err
+	if c.returnsRows && this.sql == c.sql && c.lendPlan() {
+		return this.openStandIn(ctx, in)
 	}
-	if this.err = refuseScript(e, s.SQL); this.err != nil {
-		return nil, this.err
+	if err := refuseScript(this.engine, this.sql); err != nil {
+		return nil, err
 	}
-	var opened cursor.Copier // for its Watch and its Cursor; it copies nothing
-	this.err = engine.Query(wrap.Plain(ctx), e, realRows{ctx, e, in}, s, &opened)
-	if this.watch = opened.Watch; this.err != nil {
-		return nil, this.err
+	if err := engine.Query(wrap.Plain(ctx), this.engine, realRows{ctx, this.engine, in}, in.Statement, &this.copier); err != nil {
+		return nil, err
 	}
-	reader := opened.Cursor.(*recordedReader)
-	return &servedRows{Rows: drivercall.Rows{Rows: reader.Rows}, reader: reader, watch: this.watch}, nil
-}
-
-// claim reports whether a query with the call's SQL may write to its document.
-func (c *Call) claim() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.sending || !c.returnsRows || c.copier.Cursor != nil {
-		return false
-	}
-	c.claimed = true
-	return true
+	reader := this.copier.Cursor.(*recordedReader)
+	return &servedRows{Rows: drivercall.Rows{Rows: reader.Rows}, reader: reader, of: this}, nil
 }
 
 // ServeExec implements [wrap.Call].
 func (c *Call) ServeExec(ctx context.Context, in wrap.Incoming) (driver.Result, error) {
-	this := &served{sql: in.Statement.SQL, engine: c.options.EngineFor(in.Engine)}
+	this := &served{call: c, sql: in.Statement.SQL, engine: c.options.EngineFor(in.Engine)}
 	defer c.note(this)
 	result, err := in.RecordExec(ctx, func() (driver.Result, error) {
-		if this.watch, this.err = engine.Watch(wrap.Plain(ctx), this.engine, in.Statement); this.err == nil {
-			this.result, this.err = engine.Exec(this.watch, func(context.Context) (driver.Result, error) {
-				return engine.Run(this.watch, this.engine, in.Statement)
+		if this.copier.Watch, this.err = engine.Watch(wrap.Plain(ctx), this.engine, in.Statement); this.err == nil {
+			this.result, this.err = engine.Exec(this.copier.Watch, func(context.Context) (driver.Result, error) {
+				return engine.Run(this.copier.Watch, this.engine, in.Statement)
 			})
 		}
 		return this.result, this.err
@@ -107,62 +92,59 @@ func (c *Call) ServeExec(ctx context.Context, in wrap.Incoming) (driver.Result, 
 	if err != nil {
 		return nil, err
 	}
-	return servedResult{result, c, this}, nil
+	return servedResult{result, this}, nil
 }
 
-// servedResult tells the call whose result it is reading, through any middleware.
 type servedResult struct {
 	driver.Result
-	call *Call
-	of   *served
+	of *served
 }
 
 func (r servedResult) RowsAffected() (int64, error) {
-	r.call.mu.Lock()
-	r.call.lastRead = r.of
-	r.call.mu.Unlock()
+	r.of.announce()
 	return r.Result.RowsAffected()
 }
 
-// ownExec returns the served statement that gave result or err, or nil if none did.
-func (c *Call) ownExec(result driver.Result, err error, outside *cursor.Watch) *served {
-	if err != nil || result == nil {
-		return c.ownFailure(err, outside)
-	}
-	c.mu.Lock()
-	c.lastRead = nil // a hook may have read another
-	c.mu.Unlock()
-	_, _ = result.RowsAffected()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.lastRead
+// servedRows are a driver's rows, whose statement is stopped if they are closed early.
+type servedRows struct {
+	drivercall.Rows
+	of     *served
+	reader *recordedReader
+	answer error
 }
 
-// ownFailure returns the served statement that err is about, or nil. If middleware has
-// replaced its error, that is the one with the call's SQL, or else the last that can be.
-func (c *Call) ownFailure(err error, outside *cursor.Watch) *served {
-	if own := c.lastServed(func(s *served) bool { return s.err != nil && errors.Is(err, s.err) }); own != nil {
-		return own
-	}
-	if own := c.lastServed(func(s *served) bool { return s.sql == c.sql }); own != nil || outside != nil {
-		return own
-	}
-	return c.lastServed(func(*served) bool { return true })
+func (r *servedRows) Columns() []string {
+	r.of.announce()
+	return r.Rows.Columns()
 }
 
-// ownRows returns the served query whose rows are still open, as a hook closes its own.
-// If the context has ended, database/sql may have closed the call's too.
-func (c *Call) ownRows() *served {
-	return c.lastServed(func(s *served) bool {
-		return s.values != nil && s.err == nil && (!s.watch.Finished() || c.ctx.Err() != nil)
-	})
+//nolint:errorlint // io.EOF ends rows only when it is not wrapped, as in database/sql
+func (r *servedRows) Next(dest []driver.Value) error {
+	err := r.Rows.Next(dest)
+	if err != nil && (err != io.EOF || !r.HasNextResultSet()) {
+		r.answer = err
+	}
+	return err
 }
 
-func (c *Call) lastServed(matches func(*served) bool) *served {
-	for _, s := range slices.Backward(c.served) { // nothing is added once the call has been sent
-		if matches(s) {
-			return s
-		}
-	}
-	return nil
+func (r *servedRows) NextResultSet() error {
+	r.answer = r.Rows.NextResultSet()
+	return r.answer
 }
+
+func (r *servedRows) Close() error { return forMiddleware(r.of.copier.Watch.Close(r.reader, r.answer)) }
+
+// forMiddleware leaves out what is no failure to whoever has closed rows early.
+func forMiddleware(err error) error {
+	if errors.Is(err, cursor.ErrUnread) {
+		return nil
+	}
+	return err
+}
+
+// overServedRows reads, through database/sql, rows that are servedRows beneath.
+// It leaves the draining to their Close, since database/sql reads nothing once
+// the caller's context has ended.
+type overServedRows struct{ cursor.SQLRows }
+
+func (*overServedRows) SkipRow() error { return cursor.ErrUnread }

@@ -94,7 +94,7 @@ func (c *Call) execThrough(e Execer, outside *cursor.Watch) (err error) {
 		result, err = engine.Exec(outside, run)
 	}
 	if own := c.ownExec(result, err, outside); own != nil {
-		c.engine, c.copier.Watch = own.engine, own.watch
+		c.engine, c.copier.Watch = own.engine, own.copier.Watch
 		c.addResult(own.sql, own.result, err)
 		return err
 	}
@@ -122,39 +122,23 @@ func (c *Call) queryThrough(q Querier, outside *cursor.Watch) (err error) {
 		if outside != nil {
 			_ = outside.Finish(err) // which returns err
 		}
-		switch own := c.ownFailure(err, outside); {
-		case c.claimed: // the copier has its watch
-		case own != nil:
-			c.copier.Watch = own.watch
-		default:
-			c.copier.Watch = outside
+		c.copier.Watch = outside
+		if own := c.ownFailure(err, outside); own != nil {
+			c.copier.Watch = own.copier.Watch
 		}
 		return err
 	}
-	if c.copier.Cursor != nil {
-		return c.copier.Err(c.pump(rows))
+	own := c.ownRows(rows)
+	if own == nil {
+		return c.copyUnserved(rows, outside)
 	}
-	if own := c.ownRows(); own != nil {
-		c.plan.Values, c.copier.Watch = own.values, own.watch
-		c.copier.Cursor = &overServedRows{cursor.SQLRows{Rows: rows, Beneath: rowsBeneath(rows)}}
-		return c.copier.Copy()
+	c.plan.Values, c.copier.Watch = own.values, own.copier.Watch
+	if own.standIn != nil {
+		c.copier.Cursor = own.copier.Cursor // so that the call is not tried again
+		return own.standIn.copy(rows)
 	}
-	return c.copyUnserved(rows, outside)
-}
-
-// pump drives stand-in rows. Each Next fills the buffer under database/sql's lock,
-// and it is written outside that lock.
-func (c *Call) pump(rows *sql.Rows) error {
-	defer rows.Close()
-	if conn := c.copier.Conn; conn != nil {
-		defer context.AfterFunc(c.ctx, conn.Release)() // it waits until database/sql has closed rows
-	}
-	for rows.Next() {
-		if err := c.copier.Flush(); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
+	c.copier.Cursor = &overServedRows{cursor.SQLRows{Rows: rows, Beneath: rowsBeneath(rows)}}
+	return c.copier.Copy()
 }
 
 // copyUnserved copies rows that have come from a driver that is not wrapped.

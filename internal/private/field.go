@@ -5,9 +5,8 @@ package private
 
 import (
 	"reflect"
-	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"unsafe"
 )
 
@@ -45,39 +44,29 @@ func find(v any, path []string) reflect.Value {
 	return field
 }
 
-// knownStruct has the fields of one type that have been asked for.
-type knownStruct struct {
-	of     reflect.Type
-	fields []knownField
+type fieldKey struct {
+	of   reflect.Type
+	name string
 }
 
-type knownField struct {
-	name  string
-	index []int // nil if there is no such field
-}
+// indexes spares each call a search by name. A sync.Map would allocate for every key.
+var (
+	indexesMu sync.RWMutex
+	indexes   = map[fieldKey][]int{}
+)
 
-// known spares each call a search by name. A program has only a few entries, so a scan
-// beats a map. The slices are replaced, and never changed.
-var known atomic.Pointer[[]knownStruct]
-
-func init() { known.Store(new([]knownStruct)) }
-
+// indexOf returns nil if t has no such field.
 func indexOf(t reflect.Type, name string) []int {
-	structs := *known.Load()
-	i := slices.IndexFunc(structs, func(s knownStruct) bool { return s.of == t })
-	if i < 0 {
-		i, structs = len(structs), append(slices.Clip(structs), knownStruct{of: t})
-	}
-	for _, f := range structs[i].fields {
-		if f.name == name {
-			return f.index
-		}
+	indexesMu.RLock()
+	index, known := indexes[fieldKey{t, name}]
+	indexesMu.RUnlock()
+	if known {
+		return index
 	}
 	field, _ := t.FieldByName(name)
-	more := slices.Clone(structs)
-	// The name is copied, so that the caller's path can stay on its stack.
-	more[i].fields = append(slices.Clip(more[i].fields), knownField{strings.Clone(name), field.Index})
-	known.Store(&more)
+	indexesMu.Lock()
+	defer indexesMu.Unlock()
+	indexes[fieldKey{t, strings.Clone(name)}] = field.Index // a copy, so that the caller's path can stay on its stack
 	return field.Index
 }
 

@@ -5,22 +5,12 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"io"
 
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/drivercall"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/wrap"
 )
-
-// standIn is what database/sql gets for the rows of a call that reads them itself.
-// database/sql thus still owns the pool, the retries and the locks. There are no
-// columns, and each Next fills one buffer of the document.
-type standIn Call
-
-func (s *standIn) Columns() []string         { return nil }
-func (s *standIn) Next([]driver.Value) error { return s.copier.Fill() }
-func (s *standIn) Close() error              { return forMiddleware(s.copier.Close()) }
 
 // realRows opens a query whose rows a capture or middleware has to see, so that the
 // engine's own cursor cannot be used.
@@ -110,42 +100,3 @@ func (r *recordedReader) SkipRow() error {
 	r.rows.stopping = true
 	return r.Reader.SkipRow()
 }
-
-// servedRows are a driver's rows, whose statement is stopped if they are closed early.
-type servedRows struct {
-	drivercall.Rows
-	reader *recordedReader
-	watch  *cursor.Watch
-	answer error
-}
-
-//nolint:errorlint // io.EOF ends rows only when it is not wrapped, as in database/sql
-func (r *servedRows) Next(dest []driver.Value) error {
-	err := r.Rows.Next(dest)
-	if err != nil && (err != io.EOF || !r.HasNextResultSet()) {
-		r.answer = err
-	}
-	return err
-}
-
-func (r *servedRows) NextResultSet() error {
-	r.answer = r.Rows.NextResultSet()
-	return r.answer
-}
-
-func (r *servedRows) Close() error { return forMiddleware(r.watch.Close(r.reader, r.answer)) }
-
-// forMiddleware leaves out what is no failure to whoever has closed rows early.
-func forMiddleware(err error) error {
-	if errors.Is(err, cursor.ErrUnread) {
-		return nil
-	}
-	return err
-}
-
-// overServedRows reads, through database/sql, rows that are servedRows beneath.
-// It leaves the draining to their Close, since database/sql reads nothing once
-// the caller's context has ended.
-type overServedRows struct{ cursor.SQLRows }
-
-func (*overServedRows) SkipRow() error { return cursor.ErrUnread }
