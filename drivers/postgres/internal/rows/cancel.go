@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-
-	"github.com/jackc/pgx/v5/pgconn"
+	"net"
 
 	"github.com/rowjson/rowjson/internal/cursor"
 )
@@ -34,64 +33,57 @@ func (Engine) Canceler(ctx context.Context, s cursor.Statement) (cursor.Canceler
 	if conn.IsClosed() {
 		return cursor.Canceler{UndoesScripts: true}, nil
 	}
-	c := StateOf(conn).canceler
-	if err := c.useUTF8(ctx, s.SQL); err != nil {
+	return StateOf(conn).prepareCancel(ctx, s)
+}
+
+// prepareCancel also switches to UTF-8, since [State.finish] is the one place where that can be undone.
+func (s *State) prepareCancel(ctx context.Context, statement cursor.Statement) (cursor.Canceler, error) {
+	if err := s.useUTF8(ctx, statement.SQL); err != nil {
 		return cursor.Canceler{}, err
 	}
-	idle := c.conn.TxStatus() != inTransaction
-	c.shielded = s.InTransaction && !idle && canShield(s.SQL)
-	if c.shielded {
-		if err := c.exec(ctx, setSavepoint); err != nil {
-			c.restoreEncoding(ctx)
+	idle := s.conn.TxStatus() != inTransaction
+	s.shielded = statement.InTransaction && !idle && canShield(statement.SQL)
+	if s.shielded {
+		if err := s.exec(ctx, setSavepoint); err != nil {
+			s.restoreEncoding(ctx)
 			return cursor.Canceler{}, err
 		}
 	}
-	c.methods.KeepsTransaction = idle || c.shielded
-	return c.methods, nil
+	s.canceler.KeepsTransaction = idle || s.shielded
+	return s.canceler, nil
 }
 
 // canShield reports whether a savepoint can keep a cancel of sql from aborting its
 // transaction. Other statements than these could clash with the savepoint.
 func canShield(sql string) bool { return Syntax.Verb(sql).Is("SELECT", "WITH", "VALUES", "TABLE") }
 
-// canceler serves each of a connection's statements in turn, so that a call allocates none.
-type canceler struct {
-	methods       cursor.Canceler
-	conn          *pgconn.PgConn
-	state         *State
-	shielded      bool // by a savepoint
-	localEncoding bool // useUTF8 has set it only for the transaction
+// sendCancel also asks ctx, because pgx returns nil when its wait for the server times out.
+func (s *State) sendCancel(ctx context.Context) error {
+	return cmp.Or(s.conn.CancelRequest(ctx), ctx.Err())
 }
 
-func newCanceler(conn *pgconn.PgConn, state *State) *canceler {
-	c := &canceler{conn: conn, state: state}
-	socket := conn.Conn()
+// closeSocket fails the driver's read, or else its next write, after which the pool drops the connection.
+func closeSocket(socket net.Conn) {
 	if secure, ok := socket.(*tls.Conn); ok { // whose own Close would first write to the dead link
 		socket = secure.NetConn()
 	}
-	c.methods = cursor.Canceler{Send: c.send, Disconnect: func() { _ = socket.Close() }, UndoesScripts: true, Finish: c.finish}
-	return c
-}
-
-// send also asks ctx, because pgx returns nil when its wait for the server times out.
-func (c *canceler) send(ctx context.Context) error {
-	return cmp.Or(c.conn.CancelRequest(ctx), ctx.Err())
+	_ = socket.Close()
 }
 
 // finish drops the savepoint. After the statement's own failure it stays, and the
 // transaction is left aborted, as it would be without rowjson.
-func (c *canceler) finish(ctx context.Context, ending cursor.Ending) error {
-	defer c.restoreEncoding(ctx)
+func (s *State) finish(ctx context.Context, ending cursor.Ending) error {
+	defer s.restoreEncoding(ctx)
 	switch {
 	case ending == cursor.Unsettled:
-		_ = c.conn.Close(ctx) // the pool then drops it
-	case !c.shielded || c.conn.IsClosed():
-	case c.conn.TxStatus() == inTransaction:
-		return c.exec(ctx, releaseSavepoint)
-	case c.conn.TxStatus() == failedTransaction && ending != cursor.Undisturbed:
-		return c.exec(ctx, undoSavepoint)
+		_ = s.conn.Close(ctx) // the pool then drops it
+	case !s.shielded || s.conn.IsClosed():
+	case s.conn.TxStatus() == inTransaction:
+		return s.exec(ctx, releaseSavepoint)
+	case s.conn.TxStatus() == failedTransaction && ending != cursor.Undisturbed:
+		return s.exec(ctx, undoSavepoint)
 	}
 	return nil
 }
 
-func (c *canceler) exec(ctx context.Context, sql string) error { return c.conn.Exec(ctx, sql).Close() }
+func (s *State) exec(ctx context.Context, sql string) error { return s.conn.Exec(ctx, sql).Close() }

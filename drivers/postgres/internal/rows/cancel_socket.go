@@ -19,65 +19,55 @@ import (
 // one cancel, which can overtake its statement, and bun's pgdriver sends none.
 // Neither stops waiting for a dead link when its context ends.
 type socketCanceler struct {
-	conn     driver.Conn
-	socket   net.Conn
-	key      []byte
-	unwatch  func() bool
-	shielded bool
+	*backend
+	shielded bool // by a savepoint
+}
+
+// backend is a connection of lib/pq or pgdriver, with what it takes to stop it from outside.
+type backend struct {
+	conn   driver.Conn
+	socket net.Conn
+	key    []byte // the process ID and the secret that a cancel request has to quote
 }
 
 // inTransactionQuery has a row unless it is its transaction's first statement.
-const inTransactionQuery = "SELECT WHERE pg_catalog.transaction_timestamp() OPERATOR(pg_catalog.<>) pg_catalog.statement_timestamp()"
+const inTransactionQuery = "SELECT 1 WHERE pg_catalog.transaction_timestamp() OPERATOR(pg_catalog.<>) pg_catalog.statement_timestamp()"
 
 func cancelerBySocket(ctx context.Context, s cursor.Statement) (cursor.Canceler, error) {
-	socket, key := backendOf(s.Driver)
-	if socket == nil {
+	c := &socketCanceler{backend: backendOf(s.Driver)}
+	if c.backend == nil {
 		return cursor.Canceler{UndoesScripts: true}, nil
 	}
-	c := &socketCanceler{conn: s.Driver, socket: socket, key: key}
 	// pgdriver closes a connection whose transaction has failed, savepoint or not.
 	survives := s.InTransaction && canShield(s.SQL) && !IsPgdriver(s.Driver)
 	if survives {
-		found, err := c.exec(ctx, inTransactionQuery)
-		if c.shielded = found > 0; c.shielded {
-			_, err = c.exec(ctx, setSavepoint)
+		found, err := c.query(ctx, inTransactionQuery)
+		if c.shielded = len(found) > 0; c.shielded {
+			_, err = c.query(ctx, setSavepoint)
 		}
 		if err != nil {
 			return cursor.Canceler{}, err
 		}
 	}
-	return cursor.Canceler{Bind: c.bind, Send: c.send, KeepsTransaction: survives, UndoesScripts: true, Finish: c.finish}, nil
+	return cursor.Canceler{Send: c.send, Disconnect: c.disconnect, KeepsTransaction: survives, UndoesScripts: true, Finish: c.finish}, nil
 }
 
-// exec runs a statement of our own, and returns its count.
-func (c *socketCanceler) exec(ctx context.Context, sql string) (int64, error) {
-	defer closeOnEnd(ctx, c.socket)()
-	result, err := drivercall.Exec(context.WithoutCancel(ctx), c.conn, sql, nil)
-	if err != nil {
-		return 0, cmp.Or(ctx.Err(), err)
-	}
-	n, _ := result.RowsAffected() // an error means that it has none
-	return n, nil
-}
-
-// closeOnEnd closes socket if ctx ends before stop is called. It has done so when stop
-// returns, since a later close would fail the connection's next statement half way.
-func closeOnEnd(ctx context.Context, socket net.Conn) (stop func()) {
-	unwatch := context.AfterFunc(ctx, func() { _ = socket.Close() })
-	return func() {
-		if !unwatch() {
-			_ = socket.Close()
+// query runs a statement of our own, and disconnects if ctx ends before its answer.
+func (b *backend) query(ctx context.Context, sql string) ([][]string, error) {
+	stop := context.AfterFunc(ctx, b.disconnect)
+	defer func() {
+		if !stop() { // AfterFunc's goroutine could otherwise close the socket under the next statement
+			b.disconnect()
 		}
+	}()
+	table, err := drivercall.QueryText(context.WithoutCancel(ctx), b.conn, sql)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
 	}
+	return table, nil
 }
 
-func (c *socketCanceler) bind(ctx context.Context) context.Context {
-	c.unwatch = context.AfterFunc(ctx, c.hangUp)
-	return ctx
-}
-
-// hangUp fails the driver's read, or else its next write, after which the pool drops it.
-func (c *socketCanceler) hangUp() { _ = c.socket.Close() }
+func (b *backend) disconnect() { closeSocket(b.socket) }
 
 func (c *socketCanceler) send(ctx context.Context) error {
 	request, err := (&pgproto3.CancelRequest{ProcessID: binary.BigEndian.Uint32(c.key), SecretKey: c.key[4:]}).Encode(nil)
@@ -98,24 +88,21 @@ func (c *socketCanceler) send(ctx context.Context) error {
 	return err
 }
 
-// finish treats the savepoint as [canceler.finish] does.
+// finish treats the savepoint as [State.finish] does.
 func (c *socketCanceler) finish(ctx context.Context, ending cursor.Ending) error {
-	if c.unwatch != nil {
-		c.unwatch()
-	}
 	if ending == cursor.Unsettled {
-		c.hangUp()
+		c.disconnect()
 		return nil
 	}
 	if !c.shielded {
 		return nil
 	}
-	_, err := c.exec(ctx, releaseSavepoint)
+	_, err := c.query(ctx, releaseSavepoint)
 	if err == nil {
 		return nil
 	}
 	if d, _ := diagnose(err); d.SQLState == abortedState && ending != cursor.Undisturbed {
-		_, err = c.exec(ctx, undoSavepoint)
+		_, err = c.query(ctx, undoSavepoint)
 	}
 	return err
 }

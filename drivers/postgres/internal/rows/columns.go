@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -18,18 +19,19 @@ import (
 
 // This file has the rules for values that have been through a driver's own rows.
 
-// Column goes by a type's name alone, for rows that [Engine.ColumnOf] cannot see into.
-func (e Engine) Column(databaseType string) cursor.Column {
-	if c, ok := builtInColumns[databaseType]; ok {
-		return c
-	}
+// Column picks a rule by the type's name alone, for rows that [Engine.ColumnOf] cannot see into.
+func (Engine) Column(databaseType string) cursor.Column {
 	if databaseType == "" { // pgdriver names no type, and lib/pq only those that are built in
 		return cursor.Column{Type: envelope.TypeAny, Encode: encode.Text, Check: refuseUntyped}
 	}
-	if parseOID(databaseType) >= firstUserOID {
+	oid, ok := builtInOIDs[databaseType]
+	if !ok {
+		oid = parseOID(databaseType) // as pgx names a type that it does not know
+	}
+	if oid >= firstUserOID {
 		return unknownColumn(databaseType)
 	}
-	return textCodec.column(databaseType)
+	return codecOf(oid).column(databaseType)
 }
 
 // refuseUntyped refuses the values whose JSON depends on a type that the driver does not name.
@@ -46,11 +48,11 @@ func refuseUntyped(v driver.Value) error {
 	return errors.New("has a type that this driver does not tell. Cast it to text, or use pgx")
 }
 
-// ColumnOf goes by the OID that the server gave for the column.
+// ColumnOf picks a rule by the OID that the server gave for the column.
 func (e Engine) ColumnOf(rows driver.Rows, i int) (cursor.Column, bool) {
 	rows = wrap.RowsBeneath(rows)
 	if result := pgxRowsOf(rows); result != nil {
-		return e.pgxColumn(result, i)
+		return e.columnOfPgxRows(result, i)
 	}
 	conn, oid := columnTypeOf(rows, i)
 	if conn == nil {
@@ -64,24 +66,33 @@ func (e Engine) ColumnOf(rows driver.Rows, i int) (cursor.Column, bool) {
 }
 
 func (e Engine) columnFor(types *userTypes, oid uint32, name string) cursor.Column {
-	switch c, builtIn := builtInColumns[name]; {
-	case builtIn && !e.Offsets:
-		return c
-	case !types.knows(oid):
+	if !types.knows(oid) {
 		return unknownColumn(name)
 	}
 	return types.codecOf(oid, e.Offsets).column(name)
 }
 
-func (e Engine) pgxRule(conn *pgx.Conn, types *userTypes, f pgconn.FieldDescription) cursor.Column {
-	name := typeName(conn, f.DataTypeOID)
+// pgxTypeName returns what pgx's driver calls a type.
+func pgxTypeName(conn *pgx.Conn, oid uint32) string {
+	t, ok := conn.TypeMap().TypeForOID(oid)
+	switch {
+	case !ok:
+		return strconv.FormatUint(uint64(oid), 10)
+	case strings.EqualFold(t.Name, builtInNames[oid]): // which saves an allocation
+		return builtInNames[oid]
+	}
+	return strings.ToUpper(t.Name)
+}
+
+func (e Engine) columnOfField(conn *pgx.Conn, types *userTypes, f pgconn.FieldDescription) cursor.Column {
+	name := pgxTypeName(conn, f.DataTypeOID)
 	if !mayBeArray(f) && f.DataTypeOID >= firstUserOID { // such as an enum, which need not be looked up
 		return textCodec.column(name)
 	}
 	return e.columnFor(types, f.DataTypeOID, name)
 }
 
-func (e Engine) pgxColumn(result pgx.Rows, i int) (cursor.Column, bool) {
+func (e Engine) columnOfPgxRows(result pgx.Rows, i int) (cursor.Column, bool) {
 	conn, fields := result.Conn(), result.FieldDescriptions()
 	if conn == nil || i >= len(fields) {
 		return cursor.Column{}, false
@@ -89,9 +100,9 @@ func (e Engine) pgxColumn(result pgx.Rows, i int) (cursor.Column, bool) {
 	oid := fields[i].DataTypeOID
 	types := &StateOf(conn).types
 	if mayBeArray(fields[i]) && !types.knows(oid) {
-		types.loadAside(conn)
+		types.loadOnSecondConn(conn)
 	}
-	c := e.pgxRule(conn, types, fields[i])
+	c := e.columnOfField(conn, types, fields[i])
 	if e.Offsets && oid == pgtype.TimestamptzOID && fields[i].Format == pgx.TextFormatCode {
 		// pgx moves the time into the process's zone, so the offset is only in the server's text.
 		c.Encode = func(dst []byte, v driver.Value) []byte {
@@ -102,7 +113,7 @@ func (e Engine) pgxColumn(result pgx.Rows, i int) (cursor.Column, bool) {
 		}
 	}
 	if oid != pgtype.ByteaOID {
-		c.Encode = decoding(conn.PgConn().ParameterStatus("client_encoding"), c.Encode)
+		c.Encode = convertingToUTF8(conn.PgConn().ParameterStatus("client_encoding"), c.Encode)
 	}
 	return c, true
 }

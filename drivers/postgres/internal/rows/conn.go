@@ -47,26 +47,33 @@ type State struct {
 	// InSession says that a tool's session has the connection, and sets its encoding itself.
 	InSession bool
 
+	conn *pgconn.PgConn
 	// tracer is read once, since pgx copies its whole configuration to give it.
 	tracer pgx.QueryTracer
+	buffer *sharedBuffer // nil if it cannot be reached
+	plans  planCache
+	types  userTypes
+
+	// canceler serves each of the connection's statements in turn, so that a call allocates none.
+	canceler cursor.Canceler
+	shielded bool // the statement runs after a savepoint
 	// applicationEncoding is the client_encoding to go back to, while a call has UTF8 in its place.
 	applicationEncoding string
-	canceler            *canceler
-	buffer              *sharedBuffer // nil if it cannot be reached
-	plans               planCache
-	types               userTypes
+	localEncoding       bool // UTF8 was set only for the transaction
 }
 
 // StateOf returns conn's state.
 func StateOf(conn *pgx.Conn) *State {
 	const key = "github.com/rowjson/rowjson"
 	data := conn.PgConn().CustomData()
-	state, ok := data[key].(*State)
-	if !ok {
-		state = &State{tracer: conn.Config().Tracer, buffer: bufferOf(conn.PgConn()), plans: newPlanCache()}
-		state.canceler, data[key] = newCanceler(conn.PgConn(), state), state
+	if s, ok := data[key].(*State); ok {
+		return s
 	}
-	return state
+	s := &State{conn: conn.PgConn(), tracer: conn.Config().Tracer, buffer: bufferOf(conn.PgConn()), plans: newPlanCache()}
+	socket := s.conn.Conn()
+	s.canceler = cursor.Canceler{Send: s.sendCancel, Disconnect: func() { closeSocket(socket) }, UndoesScripts: true, Finish: s.finish}
+	data[key] = s
+	return s
 }
 
 // Trace shows pgx's tracer a statement that does not go through pgx's Query or Exec.
@@ -124,7 +131,7 @@ type NativeConn struct {
 	Args    []any
 }
 
-// BypassesQuerier reports whether to run sql we may send something on Conn itself.
+// BypassesQuerier reports whether running sql may take statements that go straight to Conn, and not through Querier.
 func (c *NativeConn) BypassesQuerier(sql string) bool {
 	return !StateOf(c.Conn).types.current || sqltext.MayBeScript(sql) || c.Conn.PgConn().ParameterStatus("client_encoding") != "UTF8"
 }

@@ -5,15 +5,12 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/scalar"
@@ -35,8 +32,8 @@ type Cursor struct {
 	conn        *pgx.Conn
 	rows        Source
 	inScript    bool
-	cells       []wireFunc // nil for plain text
-	custom      []bool     // which of them take NULL too; nil if none does
+	cells       []wireFunc // one for each column, which is nil for plain text
+	custom      []bool     // which columns have a [Cursor.customCell], which takes NULL too; nil if none has
 	ahead       bool       // a row has been read and not yet appended
 	maxRowBytes int
 	driverRows  int           // how many rows pgx has read
@@ -49,31 +46,6 @@ type Cursor struct {
 func NewCursor(ctx context.Context, conn *pgx.Conn, rows Source) (*Cursor, error) {
 	c := &Cursor{ctx: ctx, conn: conn, rows: rows, ahead: rows.Next()}
 	return c, rows.Err()
-}
-
-// readsInBinary is by OID, and is a table since every call asks about each of its columns.
-// It starts with the types whose binary format is their text.
-var readsInBinary = [1 << 13]bool{pgtype.TextOID: true, pgtype.VarcharOID: true, pgtype.BPCharOID: true, pgtype.NameOID: true, pgtype.JSONOID: true}
-
-// refuseStaleFormats fails a result that has a column in binary which we cannot read.
-// Under cache_describe, pgx picks the formats for the types that the columns used to have.
-func (c *Cursor) refuseStaleFormats(sql string, result pgx.Rows) error {
-	if !c.ahead {
-		return nil
-	}
-	for _, f := range result.FieldDescriptions() {
-		if f.Format != pgx.BinaryFormatCode || f.DataTypeOID < uint32(len(readsInBinary)) && readsInBinary[f.DataTypeOID] {
-			continue
-		}
-		summary := fmt.Sprintf("the type of the column %q has changed since pgx described the query. Run it again.", f.Name)
-		if Syntax.Verb(sql).Is("FETCH") {
-			summary = fmt.Sprintf("the column %q cannot be read in binary. Declare the cursor without BINARY.", f.Name)
-		}
-		// Rows that fail make pgx forget their description, and these fail for want of destinations.
-		_ = result.Scan()
-		return cursor.Rejection{Failure: &envelope.Error{Code: envelope.SQLError, Summary: summary}}
-	}
-	return nil
 }
 
 // Columns implements [cursor.Cursor].
@@ -109,10 +81,10 @@ func (c *Cursor) lookUpTypes(types *userTypes) bool {
 	if types.refused {
 		return false
 	}
-	c.rows = hold(c.rows, c.ahead)
+	c.rows = readAhead(c.rows, c.ahead)
 	c.ahead = c.ahead && c.rows.Next()
 	if c.conn.PgConn().IsBusy() {
-		types.loadAside(c.conn)
+		types.loadOnSecondConn(c.conn)
 	} else {
 		_ = types.load(c.ctx, c.conn.PgConn()) // the type then stays unknown
 	}
@@ -139,7 +111,7 @@ func (c *Cursor) plan(p *cursor.Plan, e Engine, types *userTypes) []cursor.Colum
 	defer func() { p.Values = values }()
 	for i, field := range fields {
 		codec := types.codecOf(field.DataTypeOID, e.Offsets)
-		rule.column = e.pgxRule(c.conn, types, field)
+		rule.column = e.columnOfField(c.conn, types, field)
 		columns[i] = p.Column(field.Name, rule.column.DatabaseType)
 		// The exec and simple modes answer in text, whatever was asked for.
 		switch {

@@ -5,7 +5,6 @@ import (
 	"database/sql/driver"
 	"unicode/utf8"
 
-	"github.com/jackc/pgx/v5/pgconn"
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/rowjson/rowjson/encode"
@@ -21,16 +20,18 @@ const RawBytes = "SQL_ASCII"
 
 // useUTF8 has the server read one statement and send its results in UTF-8. That costs
 // two round trips, and only on a connection in another encoding.
-func (c *canceler) useUTF8(ctx context.Context, sql string) error {
-	own := c.conn.ParameterStatus("client_encoding")
-	if own == "UTF8" || own == RawBytes || own == "" || sql == "" || c.state.InSession || c.conn.TxStatus() == failedTransaction ||
-		c.conn.ParameterStatus("server_encoding") == RawBytes || sqltext.IsSessionVerb(Syntax.Verb(sql)) && controlsSession(sql) {
+func (s *State) useUTF8(ctx context.Context, sql string) error {
+	own := s.conn.ParameterStatus("client_encoding")
+	switch {
+	case own == "UTF8", own == "", own == RawBytes, s.conn.ParameterStatus("server_encoding") == RawBytes:
+		return nil
+	case sql == "", s.InSession, s.conn.TxStatus() == failedTransaction, controlsSession(sql):
 		return nil
 	}
-	c.localEncoding = c.conn.TxStatus() == inTransaction
-	err := setEncoding(ctx, c.conn, "UTF8", c.localEncoding)
+	s.localEncoding = s.conn.TxStatus() == inTransaction
+	err := s.setEncoding(ctx, "UTF8")
 	if err == nil {
-		c.state.applicationEncoding = own
+		s.applicationEncoding = own
 	}
 	return err
 }
@@ -38,30 +39,28 @@ func (c *canceler) useUTF8(ctx context.Context, sql string) error {
 // controlsSession reports whether sql begins or ends a transaction or changes a
 // setting, which would clash with a setting of ours around it.
 func controlsSession(sql string) bool {
-	return Syntax.CountStatements(sql) == 1 && !Syntax.Verb(sql).Is("FETCH", "EXECUTE", "PREPARE", "DECLARE")
+	verb := Syntax.Verb(sql)
+	return sqltext.IsSessionVerb(verb) && !verb.Is("FETCH", "EXECUTE", "PREPARE", "DECLARE") && Syntax.CountStatements(sql) == 1
 }
 
 // restoreEncoding undoes useUTF8. A connection on which it cannot is closed.
-func (c *canceler) restoreEncoding(ctx context.Context) {
-	own := c.state.applicationEncoding
-	if own == "" {
+func (s *State) restoreEncoding(ctx context.Context) {
+	own := s.applicationEncoding
+	s.applicationEncoding = ""
+	if own == "" || s.conn.IsClosed() || s.localEncoding && s.conn.TxStatus() != inTransaction { // the transaction's end undoes it
 		return
 	}
-	c.state.applicationEncoding = ""
-	if c.conn.IsClosed() || c.localEncoding && c.conn.TxStatus() != inTransaction { // the transaction's end undoes it
-		return
-	}
-	if setEncoding(ctx, c.conn, own, c.localEncoding) != nil {
-		_ = c.conn.Close(ctx)
+	if s.setEncoding(ctx, own) != nil {
+		_ = s.conn.Close(ctx)
 	}
 }
 
-func setEncoding(ctx context.Context, conn *pgconn.PgConn, name string, local bool) error {
+func (s *State) setEncoding(ctx context.Context, name string) error {
 	verb := "SET"
-	if local {
+	if s.localEncoding {
 		verb = "SET LOCAL"
 	}
-	return conn.Exec(ctx, verb+" client_encoding = '"+name+"'").Close()
+	return s.exec(ctx, verb+" client_encoding = '"+name+"'")
 }
 
 // singleByte are the server's encodings that take a byte for each character.
@@ -75,9 +74,10 @@ var singleByte = map[string]*charmap.Charmap{
 	"WIN1256": charmap.Windows1256, "WIN1257": charmap.Windows1257, "WIN1258": charmap.Windows1258,
 }
 
-// decoding is for a capture, which must leave the application its encoding. Text that
-// is UTF-8 already, such as what the application itself has written, stays as it was read.
-func decoding(encoding string, next encode.Func) encode.Func {
+// convertingToUTF8 gives next its text in UTF-8. It is for a capture, which must leave the
+// application its encoding. Text that is UTF-8 already, such as what the application
+// itself has written, stays as it was read.
+func convertingToUTF8(encoding string, next encode.Func) encode.Func {
 	characters := singleByte[encoding]
 	if characters == nil {
 		return next

@@ -4,7 +4,6 @@ package rows
 import (
 	"context"
 	"database/sql/driver"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -56,7 +55,7 @@ func (Engine) Diagnose(err error) (dberror.Diagnosis, bool) { return diagnose(er
 // Location implements [engine.Engine].
 func (Engine) Location() cursor.Location { return cursor.Server }
 
-// CheckBefore refuses COPY with the client, and a script of whose results the driver's own rows give only the first.
+// CheckBefore refuses COPY with the client. It refuses a script too, where the driver would give only its first result.
 func (Engine) CheckBefore(_ context.Context, s engine.Unsent) error {
 	if !s.Exec && s.Driver != libpqPackage && Syntax.CountStatements(s.SQL) > 1 {
 		return scriptRefused()
@@ -84,8 +83,8 @@ func (Engine) Open(ctx context.Context, s cursor.Statement, p *cursor.Plan) (cur
 		return openScript(ctx, conn, result)
 	}
 	c, err := NewCursor(ctx, conn, result)
-	if err == nil {
-		err = c.refuseStaleFormats(s.SQL, result)
+	if err == nil && c.ahead {
+		err = refuseStaleFormats(s.SQL, result)
 	}
 	if err != nil {
 		return nil, err
@@ -100,15 +99,12 @@ func query(ctx context.Context, conn *pgx.Conn, s cursor.Statement, formats pgx.
 	if StateOf(conn).applicationEncoding != "" {
 		args = append(args, pgx.QueryExecModeDescribeExec) // pgx's caches hold SQL as it was read in that encoding
 	}
-	native, isNative := s.Top.(*NativeConn)
-	if isNative {
-		args = append(args, native.Args...)
+	for _, arg := range Arguments(s) {
+		if !asksForFormats(arg) {
+			args = append(args, arg)
+		}
 	}
-	for _, arg := range s.Args {
-		args = append(args, arg.Value)
-	}
-	args = args[:1+len(slices.DeleteFunc(args[1:], asksForFormats))]
-	if isNative {
+	if native, ok := s.Top.(*NativeConn); ok {
 		return native.Querier.Query(ctx, s.SQL, args...)
 	}
 	if conn.IsClosed() {

@@ -177,7 +177,7 @@ func TestBuiltinsAgreeWithTheServer(t *testing.T) {
 
 func TestBuiltinsHaveTheNamesThatPgxReports(t *testing.T) {
 	types := pgtype.NewMap()
-	for oid, name := range typeNames {
+	for oid, name := range builtInNames {
 		if typ, ok := types.TypeForOID(oid); ok && strings.ToUpper(typ.Name) != name {
 			t.Errorf("pgx calls %s %q", name, typ.Name)
 		}

@@ -16,10 +16,9 @@ import (
 // This file holds all that depends on a driver's private fields. The conformance
 // tests fail on each driver whose fields have changed.
 
-// backendOf returns the socket of a connection of lib/pq or bun's pgdriver, and the
-// process ID and secret that a cancel request has to quote. If a field is missing the
-// socket is nil, and a call that has to stop says that this could not be confirmed.
-func backendOf(c driver.Conn) (socket net.Conn, key []byte) {
+// backendOf returns nil unless c is a connection of lib/pq or pgdriver, with the fields that we
+// need. Without them, a call that has to stop says that this could not be confirmed.
+func backendOf(c driver.Conn) *backend {
 	var link *net.Conn
 	switch packageOf(c) {
 	case libpqPackage:
@@ -27,23 +26,25 @@ func backendOf(c driver.Conn) (socket net.Conn, key []byte) {
 	case pgdriverPackage:
 		link = private.Field[net.Conn](c, "netConn")
 	default:
-		return nil, nil
+		return nil
 	}
 	pid, secret := private.Value(c, "pid"), private.Value(c, "secretKey")
 	if !pid.IsValid() {
 		pid = private.Value(c, "processID")
 	}
-	if link == nil || !pid.CanInt() || !secret.IsValid() {
-		return nil, nil
+	if link == nil || *link == nil || !pid.CanInt() || !secret.IsValid() {
+		return nil
 	}
-	key = binary.BigEndian.AppendUint32(nil, uint32(pid.Int()))
+	key := binary.BigEndian.AppendUint32(nil, uint32(pid.Int()))
 	switch {
 	case secret.CanInt():
-		return *link, binary.BigEndian.AppendUint32(key, uint32(secret.Int()))
+		key = binary.BigEndian.AppendUint32(key, uint32(secret.Int()))
 	case secret.Type() == reflect.TypeFor[[]byte]():
-		return *link, append(key, secret.Bytes()...)
+		key = append(key, secret.Bytes()...)
+	default:
+		return nil
 	}
-	return nil, nil
+	return &backend{conn: c, socket: *link, key: key}
 }
 
 // pgxRowsOf returns nil unless rows are those of pgx's driver.

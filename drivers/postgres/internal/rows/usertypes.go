@@ -22,10 +22,10 @@ import (
 // are arriving. So a connection reads all types before its first query, and again after
 // it has met one that is newer.
 type userTypes struct {
-	definitions map[uint32]typeDefinition
-	current     bool // no newer type has been met
-	refused     bool // the server does not let us read them
-	alone       bool // no second connection can be had
+	definitions  map[uint32]typeDefinition
+	current      bool // no newer type has been met
+	refused      bool // the server does not let us read them
+	noSecondConn bool // a second connection has been tried, and cannot be had
 }
 
 type typeDefinition struct {
@@ -38,6 +38,9 @@ const firstUserOID = 10000
 
 // typesQuery uses only what every server that descends from PostgreSQL has.
 const typesQuery = `SELECT oid, typbasetype, typelem, typlen, typdelim FROM pg_catalog.pg_type WHERE oid OPERATOR(pg_catalog.>=) '10000'`
+
+// lookUpTime bounds a look-up of types that no caller's context can stop.
+const lookUpTime = 3 * time.Second
 
 func typesOf(c driver.Conn) *userTypes {
 	if conn := PgxConn(c); conn != nil {
@@ -62,29 +65,30 @@ func (Engine) ResolveTypes(ctx context.Context, s cursor.Statement) (cursor.Valu
 	if conn != nil {
 		err = types.load(ctx, conn.PgConn())
 	} else {
-		err = types.loadAsText(ctx, s.Driver)
+		err = types.loadThroughDriver(ctx, s.Driver)
 	}
-	if _, native := s.Top.(*NativeConn); err == nil || native && ctx.Err() == nil {
-		return nil, err
-	}
-	if ctx.Err() != nil {
+	_, native := s.Top.(*NativeConn)
+	switch {
+	case err == nil:
+		return nil, nil
+	case ctx.Err() != nil:
 		return nil, ctx.Err()
+	case native:
+		return nil, err
 	}
 	return nil, driver.ErrBadConn // s has not been sent, so it may go to another connection
 }
 
-// deadLinkTime is how long after its caller's context the look-up of types is given up.
-const deadLinkTime = 3 * time.Second
-
-// loadAsText is load for lib/pq and pgdriver, which would wait for ever on a dead link.
-// A deadline that falls within the look-up must not cost a healthy connection.
-func (u *userTypes) loadAsText(ctx context.Context, conn driver.Conn) error {
-	if socket, _ := backendOf(conn); socket != nil {
-		patience, cancel := cursor.Outlast(ctx, deadLinkTime)
-		defer cancel()
-		defer closeOnEnd(patience, socket)()
+// loadThroughDriver is load for lib/pq and pgdriver, which would wait for ever on a dead link.
+// It outlasts ctx, since a deadline that falls within the look-up must not cost a healthy connection.
+func (u *userTypes) loadThroughDriver(ctx context.Context, conn driver.Conn) error {
+	b := backendOf(conn)
+	if b == nil {
+		return u.store(drivercall.QueryText(context.WithoutCancel(ctx), conn, typesQuery))
 	}
-	return u.take(drivercall.QueryText(context.WithoutCancel(ctx), conn, typesQuery))
+	ctx, cancel := cursor.Outlast(ctx, lookUpTime)
+	defer cancel()
+	return u.store(b.query(ctx, typesQuery))
 }
 
 // load leaves a transaction as it was. It fails only if the connection has.
@@ -93,29 +97,29 @@ func (u *userTypes) load(ctx context.Context, conn *pgconn.PgConn) error {
 	case conn.IsClosed() || conn.IsBusy() || conn.TxStatus() == failedTransaction:
 		return nil
 	case conn.TxStatus() != inTransaction:
-		return u.take(QueryScript(ctx, conn, typesQuery))
+		return u.store(QueryScript(ctx, conn, typesQuery))
 	}
-	err := u.take(QueryScript(ctx, conn, setSavepoint+"; "+typesQuery+"; "+releaseSavepoint))
+	err := u.store(QueryScript(ctx, conn, setSavepoint+"; "+typesQuery+"; "+releaseSavepoint))
 	if err == nil && conn.TxStatus() == failedTransaction {
 		return conn.Exec(ctx, undoSavepoint).Close()
 	}
 	return err
 }
 
-// loadAside reads the types through a second connection, while conn is busy with rows.
-// It cannot see those of a transaction that is still open.
-func (u *userTypes) loadAside(conn *pgx.Conn) {
-	if u.refused || u.alone {
+// loadOnSecondConn is for while conn is busy with rows. It cannot see the types
+// of a transaction that is still open.
+func (u *userTypes) loadOnSecondConn(conn *pgx.Conn) {
+	if u.refused || u.noSecondConn {
 		return
 	}
 	config := &conn.Config().Config
-	if u.alone = !canConnect(config); u.alone {
+	if u.noSecondConn = !canConnect(config); u.noSecondConn {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), lookUpTime)
 	defer cancel()
 	second, err := pgconn.ConnectConfig(ctx, config)
-	if u.alone = err != nil; u.alone {
+	if u.noSecondConn = err != nil; u.noSecondConn {
 		return
 	}
 	defer second.Close(ctx)
@@ -124,8 +128,8 @@ func (u *userTypes) loadAside(conn *pgx.Conn) {
 	}
 }
 
-// take keeps the result of [typesQuery]. The server's refusal is no error.
-func (u *userTypes) take(table [][]string, err error) error {
+// store keeps the result of [typesQuery]. The server's refusal is no error.
+func (u *userTypes) store(table [][]string, err error) error {
 	if err != nil {
 		if !cursor.FromDatabase(err) {
 			return err
@@ -150,7 +154,7 @@ func parseOID(digits string) uint32 {
 	return uint32(oid)
 }
 
-// knows reports whether codecOf is right about a type, and notes if it may not be.
+// knows reports whether codecOf is right about a type. If not, the next query reads the types again.
 func (u *userTypes) knows(oid uint32) bool {
 	_, known := u.definitions[oid]
 	if known = known || oid < firstUserOID; !known {
@@ -163,9 +167,9 @@ func (u *userTypes) knows(oid uint32) bool {
 func (u *userTypes) codecOf(oid uint32, offsets bool) *codec {
 	switch d := u.definitions[oid]; {
 	case offsets && oid == pgtype.TimestamptzOID:
-		return &offsetCodec
+		return offsetCodec
 	case offsets && oid == pgtype.TimestamptzArrayOID:
-		return arrayOf(&offsetCodec, ',')
+		return arrayOf(offsetCodec, ',')
 	case d.base != 0:
 		return u.codecOf(d.base, offsets)
 	case d.element != 0:

@@ -159,7 +159,7 @@ func FuzzTimeText(f *testing.F) {
 		f.Add([]byte(e.in), int64(i-10)*987654321012345678/10, int16(i*1234))
 	}
 	f.Fuzz(func(t *testing.T, src []byte, nanos int64, offset int16) {
-		for _, c := range []codec{dateCodec, timestampCodec, instantCodec} {
+		for _, c := range []*codec{dateCodec, timestampCodec, instantCodec} {
 			converted(t, c.text, src)
 		}
 		at := time.Unix(0, nanos).In(time.FixedZone("", int(offset)/60*60))

@@ -18,14 +18,14 @@ type heldRows struct {
 // maxHeld is the most that is read ahead, in bytes.
 const maxHeld = 1 << 20
 
-// hold reads ahead from source. If onRow is set, it begins with the row that source is on.
-func hold(source Source, onRow bool) *heldRows {
+// readAhead reads up to maxHeld from source. If onRow is set, it begins with the row that source is on.
+func readAhead(source Source, onRow bool) *heldRows {
 	h := &heldRows{Source: source, fields: slices.Clone(source.FieldDescriptions())}
 	for size := 0; onRow; onRow = size < maxHeld && source.Next() {
 		row := slices.Clone(source.RawValues())
 		for i, cell := range row {
 			row[i] = bytes.Clone(cell)
-			size += len(cell) + 24
+			size += len(cell) + 24 // and its slice header
 		}
 		h.held = append(h.held, row)
 	}
