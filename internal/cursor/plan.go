@@ -86,18 +86,19 @@ func (*RowTooLargeError) Error() string { return "a row is over the size limit" 
 
 // Column plans one column.
 func (p *Plan) Column(name, databaseType string) Column {
-	return p.named(name, p.Values.Column(databaseType))
+	return p.ColumnWithRule(name, p.Values.Column(databaseType))
 }
 
 // columnOf plans the i'th column of rows, which are nil if they cannot be reached.
 func (p *Plan) columnOf(rows driver.Rows, i int, name, databaseType string) Column {
 	if c, ok := p.Values.ColumnOf(drivercall.Bare(rows), i); ok {
-		return p.named(name, c)
+		return p.ColumnWithRule(name, c)
 	}
 	return p.Column(name, databaseType)
 }
 
-func (p *Plan) named(name string, c Column) Column {
+// ColumnWithRule plans a column whose rule the cursor has chosen itself.
+func (p *Plan) ColumnWithRule(name string, c Column) Column {
 	c.Name = name
 	if c.Check != nil {
 		c.Encode = p.refusing(c)

@@ -52,16 +52,16 @@ func NewCursor(ctx context.Context, conn *pgx.Conn, rows Source) (*Cursor, error
 func (c *Cursor) Columns(p *cursor.Plan) []cursor.Column {
 	c.maxRowBytes = p.MaxRowBytes
 	state := StateOf(c.conn)
-	e, usual := p.Values.(Engine)
-	usual = usual && p.Override == nil && !c.inScript
+	e, ownRules := p.Values.(Engine)
+	cacheable := ownRules && p.Override == nil && !c.inScript
 	var cached *cachedPlan
-	if usual {
+	if cacheable {
 		cached = state.plans.find(e, c.rows.FieldDescriptions())
 	}
 	if cached == nil {
-		known := c.lookUpTypes(&state.types)
+		typesKnown := c.lookUpTypes(&state.types)
 		columns := c.plan(p, e, &state.types)
-		if !usual || !known {
+		if !cacheable || !typesKnown {
 			return columns
 		}
 		cached = &cachedPlan{fields: slices.Clone(c.rows.FieldDescriptions()), engine: e, columns: columns, cells: c.cells}
@@ -93,26 +93,14 @@ func (c *Cursor) lookUpTypes(types *userTypes) bool {
 
 func mayBeArray(f pgconn.FieldDescription) bool { return f.DataTypeSize < 0 }
 
-// chosenRule gives a plan the rule that was chosen by a type's OID, which says more than its name.
-type chosenRule struct {
-	Engine
-	column cursor.Column
-}
-
-func (r *chosenRule) Column(string) cursor.Column { return r.column }
-
 // plan asks p about each field, and picks the functions that write its cells.
 func (c *Cursor) plan(p *cursor.Plan, e Engine, types *userTypes) []cursor.Column {
 	fields := c.rows.FieldDescriptions()
 	columns := make([]cursor.Column, len(fields))
 	c.cells = make([]wireFunc, len(fields))
-	rule, values := new(chosenRule), p.Values
-	p.Values = rule
-	defer func() { p.Values = values }()
 	for i, field := range fields {
 		codec := types.codecOf(field.DataTypeOID, e.Offsets)
-		rule.column = e.columnOfField(c.conn, types, field)
-		columns[i] = p.Column(field.Name, rule.column.DatabaseType)
+		columns[i] = p.ColumnWithRule(field.Name, e.columnOfField(c.conn, types, field))
 		// The exec and simple modes answer in text, whatever was asked for.
 		switch {
 		case columns[i].Custom || columns[i].Check != nil:

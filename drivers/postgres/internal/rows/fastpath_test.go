@@ -120,28 +120,35 @@ func TestFastPathGivesTheSameBytesAsTheGeneralOne(t *testing.T) {
 			"exec":   d.Open(t, "pgx+json", "default_query_exec_mode=exec", "timezone=Asia/Kolkata", "bytea_output=escape"),
 			"simple": d.Open(t, "pgx+json", "default_query_exec_mode=simple_protocol", "timezone=America/St_Johns"),
 		}
-		for _, typ := range slices.Sorted(maps.Keys(literals)) {
-			query := fmt.Sprintf("SELECT $1::text::%[1]s AS one, $2::text::%[1]s[] AS many, NULL::%[1]s AS none", typ)
-			t.Run(typ, rapid.MakeCheck(func(t *rapid.T) {
-				args := []any{literals[typ].Draw(t, "one"), someArray(t, typ)}
-				want := documentOf(t, general, query, args...)
-				envelopetest.Want(t, want, "")
-				for mode, db := range fast {
-					var q rowjson.Querier = db
-					if len(want)%2 == 0 {
-						tx, err := db.Begin()
-						if err != nil {
-							t.Fatal(err)
-						}
-						defer tx.Rollback()
-						q = tx
-					}
-					if got := documentOf(t, q, query, args...); got != want {
-						t.Fatalf("%s mode on %T:\n got %swant %s", mode, q, got, want)
-					}
-				}
-			}))
+		// Each query has a value and an array of every type, since a round trip costs more than its values.
+		types := slices.Sorted(maps.Keys(literals))
+		var columns []string
+		for i, typ := range types {
+			columns = append(columns, fmt.Sprintf("$%[2]d::text::%[1]s AS one_%[1]s, $%[3]d::text::%[1]s[] AS many_%[1]s, NULL::%[1]s AS no_%[1]s", typ, 2*i+1, 2*i+2))
 		}
+		query := "SELECT " + strings.Join(columns, ", ")
+		rapid.Check(t, func(t *rapid.T) {
+			var args []any
+			for _, typ := range types {
+				args = append(args, literals[typ].Draw(t, typ), someArray(t, typ))
+			}
+			want := documentOf(t, general, query, args...)
+			envelopetest.Want(t, want, "")
+			for mode, db := range fast {
+				var q rowjson.Querier = db
+				if len(want)%2 == 0 {
+					tx, err := db.Begin()
+					if err != nil {
+						t.Fatal(err)
+					}
+					defer tx.Rollback()
+					q = tx
+				}
+				if got := documentOf(t, q, query, args...); got != want {
+					t.Fatalf("%s mode on %T:\n got %swant %s", mode, q, got, want)
+				}
+			}
+		})
 	}, "postgres")
 }
 
