@@ -67,7 +67,7 @@ func (c *Cursor) Columns(p *cursor.Plan) []cursor.Column {
 		cached = &cachedPlan{fields: slices.Clone(c.rows.FieldDescriptions()), engine: e, columns: columns, cells: c.cells}
 		state.plans.add(cached)
 	}
-	c.cells, p.Names = cached.cells, &cached.names
+	c.cells = cached.cells
 	return cached.columns
 }
 

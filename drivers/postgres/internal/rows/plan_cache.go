@@ -8,17 +8,15 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/rowjson/rowjson/internal/cursor"
-	"github.com/rowjson/rowjson/internal/document"
 )
 
 // cachedPlan is how results with these fields are written when the program has no
-// rules of its own. Keeping it saves about a sixth of the CPU of a call for one row.
+// rules of its own. Keeping it saves over a tenth of the CPU of a call for one row.
 type cachedPlan struct {
 	fields  []pgconn.FieldDescription
 	engine  Engine
 	columns []cursor.Column
 	cells   []wireFunc
-	names   document.Names
 }
 
 // planCache holds a connection's latest plans, by a hash of their fields.
