@@ -10,6 +10,9 @@ SERVERS := postgres mariadb
 ALL_SERVERS := postgres15 postgres18 mariadb mysql trino
 WITH_SERVERS := go run ./internal/testkit/servers/withservers
 
+# Without the folder's path in what is compiled, every clone shares one build cache.
+export GOFLAGS += -trimpath
+
 # Tests mostly wait for servers, so more packages run at once than there are cores. "make lint" does the vetting.
 TESTFLAGS := -count=1 -timeout=30m -p 3 -vet=off
 # SQLite's translated C works on memory that the race detector cannot see, so instrumenting it only makes it slow.

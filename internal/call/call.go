@@ -84,7 +84,6 @@ func (s *Streamer) begin(ctx context.Context, w io.Writer, o document.Options) *
 	c := calls.Get().(*Call)
 	c.ctx, c.options, c.plan = ctx, &s.options, s.options.Plan()
 	c.copier.Doc, c.copier.Plan = &c.doc, &c.plan
-	c.plan.Borrow()
 	c.doc.Stream(ctx, w, o)
 	return c
 }
@@ -160,7 +159,6 @@ func (c *Call) Finish(err error) error {
 		watch.AddCaveat(failure)
 	}
 	err = c.doc.Finish(failure)
-	c.plan.Return()
 	if c.doc.WriterFailed() {
 		return watch.WithCaveat(err)
 	}
