@@ -26,7 +26,10 @@ func detectLayout(r io.Reader) (layout, io.Reader) {
 	first, _ := dec.ReadToken()
 	switch first.Kind() {
 	case '[':
-		if next := dec.PeekKind(); next == '{' || next == '[' || next == ']' {
+		// A compact row whose first cell is an array or an object looks like an array of
+		// rows, so the writer puts a tab after its bracket.
+		next := dec.PeekKind()
+		if (next == '{' || next == '[' || next == ']') && !bytes.HasPrefix(replay.kept.Bytes(), []byte("[\t")) {
 			return arrayLayout, replay
 		}
 	case '{':

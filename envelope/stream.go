@@ -19,9 +19,7 @@ import (
 // first result, or it is an array of rows, NDJSON or one object. An empty input is
 // NDJSON without rows, so check the status of an HTTP response too.
 //
-// Outside an envelope a compact row has no column names, so T must be a slice. Compact
-// NDJSON whose first cell is an array or an object looks like an array of rows: send
-// records instead.
+// Outside an envelope a compact row has no column names, so T must be a slice.
 //
 // An error is the last thing that it yields. A failed verdict is an [*Error], and
 // can follow any number of rows. A document that is cut off gives an error that

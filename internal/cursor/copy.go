@@ -73,7 +73,7 @@ func (c *Copier) Fill() error {
 	defer c.mu.Unlock()
 	doc := c.Doc
 	for c.answer == nil && c.refusal == nil && !c.closed {
-		if c.refusal = doc.CheckSize(); c.refusal != nil {
+		if c.refusal = doc.Refusal(); c.refusal != nil {
 			break
 		}
 		if doc.Satisfied() {

@@ -51,9 +51,6 @@ type Plan struct {
 	// MaxRowBytes, if not 0, is the size past which a row cannot fit the document,
 	// so that a cursor fails with a [RowTooLargeError] instead of encoding it.
 	MaxRowBytes int
-	// Names may be set by the Columns of a cursor that has one result set, and keeps
-	// its columns from one call to the next.
-	Names *document.Names
 	// Query is the statement behind the results. A [Copier] fills in all but its Args.
 	Query document.Query
 
@@ -126,7 +123,7 @@ func (p *Plan) Columns(rows driver.Rows) []Column {
 
 // Header returns what a document says of columns before their rows.
 func (p *Plan) Header(columns []Column) document.Header {
-	h := document.Header{Name: p.Name, Names: p.Names, Query: p.Query, Columns: p.newNames(len(columns))}
+	h := document.Header{Name: p.Name, Query: p.Query, Columns: p.newNames(len(columns))}
 	for i, c := range columns {
 		h.Columns[i] = c.Name
 	}

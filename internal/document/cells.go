@@ -4,13 +4,15 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/goccy/go-json/jsontext"
 )
 
 // cells is a row taken apart. Each cell is one JSON value.
 type cells struct {
 	text []byte
-	// starts has the offset of each cell in text, and one more for a cell after the
-	// last. One byte stands between two cells.
+	// starts has the offset of each cell in text, and then the offset at which another
+	// cell would start. One byte stands between two cells.
 	starts []int
 }
 
@@ -21,8 +23,19 @@ func (c *cells) at(i int) []byte { return c.text[c.starts[i] : c.starts[i+1]-1] 
 // span returns the cells from first up to end, with the separators between them.
 func (c *cells) span(first, end int) []byte { return c.text[c.starts[first] : c.starts[end]-1] }
 
-// split takes apart a row that was written with the separated keys. Its first known cells
-// are the same as those of the row before it, and need not be searched again.
+// widest returns the index of the longest cell, or -1 if there is none.
+func (c *cells) widest() int {
+	widest := -1
+	for i := range c.len() {
+		if widest < 0 || len(c.at(i)) > len(c.at(widest)) {
+			widest = i
+		}
+	}
+	return widest
+}
+
+// split finds the cells of a row that was written with separatorKeys. The first known cells
+// are the same as in the previous row, so they need not be searched again.
 func (c *cells) split(row []byte, known int) {
 	starts := append(c.starts[:0], 0)[:known+1]
 	at := starts[known]
@@ -48,15 +61,15 @@ func zeroBytes(w uint64) uint64 {
 	return ^((w&lowBits + lowBits) | w | lowBits)
 }
 
-// parse copies the cells of a row that is a JSON array or object, and may follow a comma.
-// The row is our own, so it is valid and has no white space.
+// parse copies the cells of a row that is a JSON array or object, perhaps after a comma.
+// A Writer has made the row, so it is valid and has no white space.
 func (c *cells) parse(row []byte) {
 	c.text, c.starts = c.text[:0], append(c.starts[:0], 0)
 	row = bytes.TrimPrefix(row, []byte(","))
 	depth, start := 0, 1
 	for i := 1; i < len(row); i++ {
 		switch b := row[i]; {
-		case b == '"':
+		case b == '"': // skip the string
 			for i++; row[i] != '"'; i++ {
 				if row[i] == '\\' {
 					i++
@@ -66,8 +79,8 @@ func (c *cells) parse(row []byte) {
 			depth++
 		case depth > 0 && (b == ']' || b == '}'):
 			depth--
-		case depth > 0:
-		case b == ':':
+		case depth > 0: // within a cell
+		case b == ':': // the end of a record's key
 			start = i + 1
 		case i > start && (b == ',' || i == len(row)-1):
 			c.text = append(append(c.text, row[start:i]...), separator)
@@ -78,3 +91,27 @@ func (c *cells) parse(row []byte) {
 
 // isNull needs only the first byte, since no other JSON value begins with an n.
 func isNull(cell []byte) bool { return cell[0] == 'n' }
+
+// hexDigits returns the digits of a binary cell, which is {"hex":"ff00"}.
+func hexDigits(cell []byte) (digits []byte, ok bool) {
+	digits, ok = bytes.CutPrefix(cell, []byte(`{"hex":"`))
+	if !ok || bytes.IndexByte(digits, '"') != len(digits)-len(`"}`) {
+		return nil, false
+	}
+	return digits[:len(digits)-len(`"}`)], true
+}
+
+// textOf returns a string without its quotes, binary as its hex digits, NULL as "", and
+// any other cell as it is.
+func textOf(cell []byte) string {
+	if digits, ok := hexDigits(cell); ok {
+		return string(digits)
+	}
+	switch {
+	case isNull(cell):
+		return ""
+	case cell[0] == '"':
+		cell, _ = jsontext.AppendUnquote(nil, cell) // a lone surrogate becomes U+FFFD
+	}
+	return string(cell)
+}

@@ -4,8 +4,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"math"
-	"reflect"
-	"strconv"
 	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -37,10 +35,11 @@ func (d *Writer) ChecksSQL() bool { return d.Nest || d.page != nil }
 
 // clauses is what a query says about the order and the number of its rows.
 type clauses struct {
-	// These are of the outermost level.
+	// These are the ORDER BY, OFFSET and LIMIT of the outermost level.
 	ordered, offset bool
 	limit           *count
-	// innerLimits are those of its subqueries, but for lateral ones, which are for each row.
+	// innerLimits are the LIMITs of its subqueries. A lateral one is left out, since it
+	// applies to each row of the outer query.
 	innerLimits []count
 	// inScript says that the SQL has other statements too.
 	inScript bool
@@ -64,13 +63,13 @@ type sqlKey struct {
 	syntax sqltext.Dialect
 }
 
-// knownClauses spares a handler the reading of its SQL, which costs as much as 30 rows do.
+// knownClauses saves lexing the same SQL for each call, which costs as much as 30 rows do.
 var knownClauses, _ = lru.New[sqlKey, *clauses](512) // it fails only for a size below 1
 
 // maxKnownSQL keeps generated SQL from filling knownClauses with megabytes.
 const maxKnownSQL = 8 << 10
 
-// clauses reads the last query of a script.
+// clauses returns those of q's query, or in a script of its last one.
 func (q Query) clauses() *clauses {
 	key := sqlKey{q.SQL, q.Syntax}
 	c, known := knownClauses.Get(key)
@@ -103,13 +102,14 @@ func clausesOf(s sqltext.Tokens) (c clauses) {
 		}
 		switch {
 		case t.Kind == sqltext.Symbol:
-			if depth += t.DepthChange(); depth < lateral {
+			depth += t.DepthChange()
+			if depth < lateral {
 				lateral = math.MaxInt
 			}
 			if t.Is("(") && s.At(i-1).Is("LATERAL") {
 				lateral = min(lateral, depth)
 			}
-		case t.Kind != sqltext.Word, depth >= lateral, s.At(i-1).Is(".", "AS"):
+		case t.Kind != sqltext.Word, depth >= lateral, s.At(i-1).Is(".", "AS"): // not a keyword that matters
 		case t.Is("ORDER"):
 			c.ordered = c.ordered || isOutermost
 		case t.Is("OFFSET"):
@@ -128,125 +128,4 @@ func clausesOf(s sqltext.Tokens) (c clauses) {
 // beginsCount tells the keyword OFFSET from a column of that name.
 func beginsCount(t sqltext.Token) bool {
 	return t.Kind == sqltext.Number || isParameter(t) || t.Is("?", "$", "@", ":", "(")
-}
-
-// isParameter reports whether t is a whole placeholder, as :name is, and in some dialects $1.
-func isParameter(t sqltext.Token) bool {
-	return t.Kind == sqltext.Parameter || t.Kind == sqltext.Word && t.Text[0] == '$'
-}
-
-// count is the sum after a LIMIT, such as $2 + 1. It is empty for any other expression.
-type count []term
-
-// term is a number, or else an argument.
-type term struct {
-	number   int
-	position int // counted from 1, or byName
-	name     string
-}
-
-// byName is the position of an argument that has only a name.
-const byName = -1
-
-// limitAt returns the count of the LIMIT or FETCH that is s[i].
-func limitAt(s sqltext.Tokens, i int) (c count) {
-	if s[i].Is("FETCH") {
-		if i++; s.At(i+1).Is("ROW", "ROWS") {
-			return count{{number: 1}}
-		}
-	}
-	for {
-		t, next, ok := termAt(s, i+1)
-		if !ok {
-			return nil
-		}
-		switch c, i = append(c, t), next; {
-		case s.At(i).Is("+"):
-		case s.At(i).Is(","): // LIMIT offset, count
-			c = nil
-		case s.At(i).Kind == sqltext.Symbol && !s[i].Is(")"):
-			return nil
-		default:
-			return c
-		}
-	}
-}
-
-// termAt reads the number or the placeholder at s[i], and returns the index of the token after it.
-func termAt(s sqltext.Tokens, i int) (t term, next int, ok bool) {
-	switch token := s.At(i); {
-	case token.Kind == sqltext.Number:
-		t.number = integerOf(token.Text)
-	case token.Is("$", "?") && s.At(i+1).Kind == sqltext.Number:
-		i++
-		t.position = integerOf(s[i].Text)
-	case token.Is("?"):
-		for _, earlier := range s[:i+1] {
-			if earlier.Is("?") {
-				t.position++
-			}
-		}
-	case token.Is("@") && s.At(i+1).Kind == sqltext.Word:
-		i++
-		t.name, t.position = s[i].Text, byName
-	case isParameter(token):
-		t.name, t.position = token.Text[1:], integerOf(token.Text[1:])
-	default:
-		return t, i, false
-	}
-	if s.At(i+1).Is(":") && s.At(i+2).Is(":") { // $2::int
-		i += 3
-	}
-	return t, i + 1, true
-}
-
-// unknownLimit is the value of a count that we cannot work out.
-const unknownLimit = -1
-
-func (c count) value(args []any) (sum int) {
-	for _, t := range c {
-		n := t.value(args)
-		if n < 0 {
-			return unknownLimit
-		}
-		sum += n
-	}
-	if c == nil {
-		return unknownLimit
-	}
-	return sum
-}
-
-// namedArgs is the type beneath pgx.NamedArgs and its like.
-var namedArgs = reflect.TypeFor[map[string]any]()
-
-func (t term) value(args []any) int {
-	if t.position == 0 {
-		return t.number
-	}
-	for _, arg := range args {
-		if named, ok := arg.(sql.NamedArg); ok && named.Name == t.name {
-			return integerOf(named.Value)
-		}
-		if m := reflect.ValueOf(arg); m.Kind() == reflect.Map && m.Type().ConvertibleTo(namedArgs) && t.position == byName {
-			return integerOf(m.Convert(namedArgs).Interface().(map[string]any)[t.name])
-		}
-	}
-	if t.position < 0 || t.position > len(args) {
-		return unknownLimit
-	}
-	return integerOf(args[t.position-1])
-}
-
-func integerOf(arg any) int {
-	value, _ := driver.DefaultParameterConverter.ConvertValue(arg) // nil on failure
-	switch v := value.(type) {
-	case int64:
-		return int(v)
-	case string:
-		if n, err := strconv.Atoi(v); err == nil {
-			return n
-		}
-	}
-	return unknownLimit
 }

@@ -13,62 +13,56 @@ import (
 	"github.com/rowjson/rowjson/internal/scalar"
 )
 
-// csvLayout writes JSON cells as CSV fields, so that every format has the same values.
+// csvEncoder writes JSON cells as CSV fields, so that every format has the same values.
 // encoding/csv cannot do it: it writes NULL and the empty string alike.
-type csvLayout struct {
+type csvEncoder struct {
 	forSpreadsheets bool
-	columns         []csvColumn
-	scratch         []byte // a string without its escapes
+	columns         []int           // the index of each field in the cursor's row
+	types           []envelope.Type // of each field
+	scratch         []byte          // a string without its escapes
 }
 
-type csvColumn struct {
-	index int // in the cursor's row
-	kind  envelope.Type
-}
-
-// newCSVLayout takes a column whose type is not given for one of any type.
-func newCSVLayout(f Format, indexes []int, types []envelope.Type) *csvLayout {
-	l := &csvLayout{forSpreadsheets: f == CSV, columns: make([]csvColumn, len(indexes))}
-	for i, index := range indexes {
-		l.columns[i] = csvColumn{index, envelope.TypeAny}
-		if types != nil {
-			l.columns[i].kind = types[i]
-		}
-	}
-	return l
-}
-
-func (l *csvLayout) appendHeader(dst []byte, names []string) []byte {
-	if l.forSpreadsheets {
+func (e *csvEncoder) appendHeader(dst []byte, names []string) []byte {
+	if e.forSpreadsheets {
 		dst = append(dst, "\uFEFF"...) // without it, Excel does not read UTF-8
 	}
 	for i, name := range names {
-		dst = l.appendText(Keys(nil).Cell(dst, i), []byte(strings.ToValidUTF8(name, "\uFFFD")), envelope.TypeText)
+		dst = e.appendText(Keys(nil).Cell(dst, i), []byte(strings.ToValidUTF8(name, "\uFFFD")), envelope.TypeText)
 	}
-	if l.forSpreadsheets {
+	if e.forSpreadsheets {
 		dst = append(dst, '\r')
 	}
 	return append(dst, '\n')
 }
 
-// appendRow appends a line, but for its final line feed.
-func (l *csvLayout) appendRow(dst []byte, row *cells) []byte {
+// checkRow refuses a lone NULL in RawCSV. Most readers would skip its blank line, and
+// PostgreSQL's COPY would read "" as the empty string, so no spelling suits them all.
+func (e *csvEncoder) checkRow(row *cells) *envelope.Error {
+	if len(e.columns) == 1 && !e.forSpreadsheets && isNull(row.at(e.columns[0])) {
+		return misuse("The only column has a NULL, which in the format %q would be a blank line, and CSV readers skip those. "+
+			"Select a second column, or use COALESCE or the format %q.", RawCSV, CSV)
+	}
+	return nil
+}
+
+// appendRow appends a line without its final line feed.
+func (e *csvEncoder) appendRow(dst []byte, row *cells) []byte {
 	start := len(dst)
-	for i := range l.columns {
+	for i, column := range e.columns {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		switch c := &l.columns[i]; row.text[row.starts[c.index]] {
+		switch cell := row.at(column); cell[0] {
 		case 'n': // null
 		case '"':
-			dst = l.appendString(dst, row.at(c.index), c.kind)
+			dst = e.appendString(dst, cell, e.types[i])
 		case '[', '{':
-			dst = l.appendContainer(dst, row.at(c.index), c.kind)
+			dst = appendContainer(dst, cell, e.types[i])
 		default:
-			dst = append(dst, row.at(c.index)...)
+			dst = append(dst, cell...)
 		}
 	}
-	if !l.forSpreadsheets {
+	if !e.forSpreadsheets {
 		return dst
 	}
 	if len(dst) == start { // readers skip a blank line
@@ -77,20 +71,21 @@ func (l *csvLayout) appendRow(dst []byte, row *cells) []byte {
 	return append(dst, '\r')
 }
 
-func (l *csvLayout) appendString(dst, cell []byte, kind envelope.Type) []byte {
+func (e *csvEncoder) appendString(dst, cell []byte, kind envelope.Type) []byte {
 	text := cell[1 : len(cell)-1]
 	// JSON escapes quotes and line ends, so most text is seen at a glance to need no quoting.
-	if len(text) > 0 && kind != envelope.TypeJSON && !hasCommaOrEscape(text) && (!l.forSpreadsheets || !isFormula(text, kind)) {
+	if len(text) > 0 && kind != envelope.TypeJSON && !hasCommaOrEscape(text) && (!e.forSpreadsheets || !isFormula(text, kind)) {
 		return append(dst, text...)
 	}
 	if bytes.IndexByte(text, '\\') >= 0 {
-		l.scratch, _ = jsontext.AppendUnquote(l.scratch[:0], cell) // a lone surrogate becomes U+FFFD
-		text = l.scratch
+		e.scratch, _ = jsontext.AppendUnquote(e.scratch[:0], cell) // a lone surrogate becomes U+FFFD
+		text = e.scratch
 	}
+	// In a JSON column a string keeps its quotes, unless it stands for JSON that was too deep to embed.
 	if kind == envelope.TypeJSON && !scalar.TooDeep(text) {
 		return appendField(dst, cell)
 	}
-	return l.appendText(dst, text, kind)
+	return e.appendText(dst, text, kind)
 }
 
 func hasCommaOrEscape(text []byte) bool {
@@ -105,26 +100,17 @@ func hasCommaOrEscape(text []byte) bool {
 	return found != 0
 }
 
-func (l *csvLayout) appendContainer(dst, cell []byte, kind envelope.Type) []byte {
+func appendContainer(dst, cell []byte, kind envelope.Type) []byte {
 	if digits, ok := hexDigits(cell); ok && kind != envelope.TypeJSON {
 		return appendField(dst, digits)
 	}
 	return appendField(dst, cell)
 }
 
-// hexDigits returns the digits of a binary cell, which is {"hex":"ff00"}.
-func hexDigits(cell []byte) (digits []byte, ok bool) {
-	digits, ok = bytes.CutPrefix(cell, []byte(`{"hex":"`))
-	if !ok || bytes.IndexByte(digits, '"') != len(digits)-len(`"}`) {
-		return nil, false
-	}
-	return digits[:len(digits)-len(`"}`)], true
-}
-
-func (l *csvLayout) appendText(dst, text []byte, kind envelope.Type) []byte {
-	if l.forSpreadsheets && isFormula(text, kind) {
-		l.scratch = slices.Insert(append(l.scratch[:0], text...), 0, '\'') // text may be in scratch already
-		text = l.scratch
+func (e *csvEncoder) appendText(dst, text []byte, kind envelope.Type) []byte {
+	if e.forSpreadsheets && isFormula(text, kind) {
+		e.scratch = slices.Insert(append(e.scratch[:0], text...), 0, '\'') // text may be in scratch already
+		text = e.scratch
 	}
 	return appendField(dst, text)
 }
@@ -135,8 +121,9 @@ var (
 	negativeLargeInteger = regexp.MustCompile(`^-\d{16,}$`)
 )
 
-// isFormula reports whether a spreadsheet would run text. A negative value of the column's
-// type is not text. Anything else is, since SQLite stores text in a column of any type.
+// isFormula reports whether a spreadsheet would run text as a formula. A negative number or
+// time in a column of that type is safe. The type alone does not prove it, since SQLite can
+// store any text in any column.
 func isFormula(text []byte, kind envelope.Type) bool {
 	if len(text) == 0 || text[0] != '-' {
 		return len(text) > 0 && strings.IndexByte("=+@\t\r", text[0]) >= 0

@@ -7,8 +7,8 @@ import (
 	"io"
 )
 
-// Destination is a writer that asks more of the document that is given to it. A Writer
-// recognises it in Stream, and writes to the writer within.
+// Destination is the io.Writer of a rowjson.Page or of rowjson.Stats. [Writer.Stream]
+// recognises it, takes its Page or Stats, and writes to Out.
 type Destination struct {
 	Out   io.Writer
 	Page  *Page
@@ -21,7 +21,7 @@ var errWrappedDestination = errors.New("rowjson: give the writer of a Page or of
 // fails, since what was asked for would otherwise be ignored.
 func (*Destination) Write([]byte) (int, error) { return 0, errWrappedDestination }
 
-// unwrap takes on what any Destinations around out ask for, and returns the writer within.
+// unwrap takes the Page and the Stats of any Destinations, and returns the writer within them.
 func (d *Writer) unwrap(out io.Writer) io.Writer {
 	for {
 		destination, ok := out.(*Destination)
@@ -46,7 +46,7 @@ type Stats struct {
 // reportStats is called when the buffer holds the document's last bytes.
 func (d *Writer) reportStats() {
 	for _, stats := range d.stats {
-		*stats = Stats{Rows: int64(d.rows), Bytes: int64(d.sent + len(d.buf)), RowsAffected: d.affected}
+		*stats = Stats{Rows: int64(d.rows), Bytes: int64(d.Size()), RowsAffected: d.affected}
 	}
 }
 

@@ -1,6 +1,11 @@
 package document
 
-import "github.com/rowjson/rowjson/envelope"
+import (
+	"slices"
+	"strings"
+
+	"github.com/rowjson/rowjson/envelope"
+)
 
 // Format is rowjson.Format. The empty format is the envelope.
 type Format string
@@ -49,10 +54,6 @@ func (o Options) AppendFailedEnd(dst []byte, failure *envelope.Error) []byte {
 	return dst
 }
 
-// NoContent reports whether a plain document is empty because none of its statements
-// returns rows. NDJSON is also empty for a query that has found none.
-func (d *Writer) NoContent() bool { return d.Format.Plain() && !d.hasResult }
-
 // beginPlain writes what precedes the rows of a plain document's only result.
 func (d *Writer) beginPlain(l *layout) {
 	d.hasResult = true
@@ -65,6 +66,17 @@ func (d *Writer) beginPlain(l *layout) {
 	case d.Format.IsCSV():
 		d.buf = l.csv.appendHeader(d.buf, l.columns)
 	}
+}
+
+// markBareRow is given the buffer with a document's first row. In NDJSON or as an Object,
+// the compact row [[1,2]] would be the same bytes as an Array of the row [1,2]. A tab after
+// its bracket, which JSON readers ignore, lets envelope.DecodeStream tell them apart.
+func (d *Writer) markBareRow(buf []byte) []byte {
+	isBare := d.Format == NDJSON || d.Format == Object && d.page == nil
+	if isBare && buf[0] == '[' && strings.IndexByte("[{]", buf[1]) >= 0 {
+		return slices.Insert(buf, 1, '\t')
+	}
+	return buf
 }
 
 // appendPlainEnd ends a successful plain document.

@@ -15,9 +15,11 @@ import (
 // the compact format.
 type Keys []string
 
-// separated are the Keys of a row that the Writer takes apart again, to leave out
-// cells, to nest them or to write them as CSV. They put a separator between cells.
-var separated = Keys{}
+// separatorKeys put only a separator between cells. They are for a row that the Writer
+// takes apart again, to leave out cells, to nest them or to write them as CSV.
+var separatorKeys = Keys{}
+
+func (k Keys) areSeparators() bool { return k != nil && len(k) == 0 }
 
 // separator is a byte that JSON never holds.
 const separator = 0
@@ -32,7 +34,7 @@ func (o Options) Keys(columns []string) Keys {
 	for _, key := range keys {
 		size += len(key) + len(`"":`)
 	}
-	var all strings.Builder // so that they share one allocation
+	var all strings.Builder // the keys share one allocation
 	scratch := make([]byte, 0, 96)
 	all.Grow(size)
 	for i, key := range keys {
@@ -46,7 +48,7 @@ func (o Options) Keys(columns []string) Keys {
 // Cell appends what comes before a row's i'th value.
 func (k Keys) Cell(dst []byte, i int) []byte {
 	if i > 0 {
-		if k != nil && len(k) == 0 {
+		if k.areSeparators() {
 			return append(dst, separator)
 		}
 		dst = append(dst, ',')
@@ -74,4 +76,12 @@ func appendString(dst []byte, s string) []byte {
 	}
 	dst, _ = jsontext.AppendQuote(dst, s)
 	return dst
+}
+
+func appendStrings[S ~string](dst []byte, list []S) []byte {
+	dst = append(dst, '[')
+	for i, s := range list {
+		dst = appendString(Keys(nil).Cell(dst, i), string(s))
+	}
+	return append(dst, ']')
 }

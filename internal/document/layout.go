@@ -10,15 +10,14 @@ import (
 type layout struct {
 	columns []string // as the document names them
 	types   []envelope.Type
-	names   *Names // nil unless columns are the header's
-	keys    Keys   // for the cursor
+	keys    Keys // what the cursor puts before each cell
 	err     *envelope.Error
 
-	// reshapes says that keys are separated, and that one of the following writes the rows.
-	reshapes bool
+	// If keys are separatorKeys, the Writer reshapes each row. It nests it, writes it as
+	// CSV, or else writes only the kept cells.
 	nest     *nesting
-	csv      *csvLayout
-	kept     []int // the header's index of each of columns
+	csv      *csvEncoder
+	kept     []int // the index of each of columns in the cursor's row
 	keptKeys Keys
 }
 
@@ -26,7 +25,7 @@ type layout struct {
 func (l *layout) folds() bool { return l != nil && l.nest != nil && len(l.nest.groups) > 1 }
 
 func (o Options) layoutOf(h *Header) (l layout) {
-	l = layout{columns: h.Columns, types: h.Types, names: h.Names}
+	l = layout{columns: h.Columns, types: h.Types}
 	if len(h.Columns) == 0 {
 		return l
 	}
@@ -37,40 +36,39 @@ func (o Options) layoutOf(h *Header) (l layout) {
 			}
 		}()
 	}
-	switch {
-	case o.Nest:
-		l.nest, l.err = newNesting(h, o.Rename)
-		if l.err == nil {
-			l.names, l.reshapes, l.keys = nil, true, separated
-			l.columns, l.types = l.nest.topLevel(h.Types)
-		}
-		return l
-	case o.Rename != nil, o.Format.IsCSV():
-		l.rename(h, o.Rename)
+	if o.Nest {
+		return nestedLayout(h, o.Rename)
+	}
+	if o.Rename != nil || o.Format.IsCSV() {
+		l = renamedLayout(h, o.Rename)
 	}
 	switch {
 	case l.err != nil:
 	case o.Format.IsCSV() && len(l.kept) == 0:
 		l.err = misuse("Rules.Name leaves out every column, and CSV needs at least one.")
 	case o.Format.IsCSV():
-		l.reshapes, l.keys, l.csv = true, separated, newCSVLayout(o.Format, l.kept, l.types)
+		l.keys, l.csv = separatorKeys, &csvEncoder{forSpreadsheets: o.Format == CSV, columns: l.kept, types: l.types}
 	case len(l.columns) < len(h.Columns):
-		l.reshapes, l.keys, l.keptKeys = true, separated, o.Keys(l.columns)
-	case l.names == nil || !o.records():
-		l.keys = o.Keys(l.columns)
+		l.keys, l.keptKeys = separatorKeys, o.Keys(l.columns)
 	default:
-		if l.names.keys == nil {
-			l.names.keys = o.Keys(l.columns)
-		}
-		l.keys = l.names.keys
+		l.keys = o.Keys(l.columns)
 	}
 	return l
 }
 
-// rename gives the columns their new names, and drops those that get none. Columns that
-// had the same name may keep sharing one, since a record numbers those.
-func (l *layout) rename(h *Header, rename func(string) string) {
-	l.columns, l.kept, l.types, l.names = make([]string, 0, len(h.Columns)), make([]int, 0, len(h.Columns)), nil, nil
+func nestedLayout(h *Header, rename func(string) string) layout {
+	nest, failure := newNesting(h.Columns, rename)
+	if failure != nil {
+		return layout{err: failure}
+	}
+	columns, types := nest.topLevel(h.Types)
+	return layout{columns: columns, types: types, keys: separatorKeys, nest: nest}
+}
+
+// renamedLayout gives the columns their new names, and drops those that get none. Columns
+// that had the same name may keep sharing one, since a record numbers those.
+func renamedLayout(h *Header, rename func(string) string) layout {
+	l := layout{columns: make([]string, 0, len(h.Columns)), kept: make([]int, 0, len(h.Columns))}
 	if h.Types != nil {
 		l.types = make([]envelope.Type, 0, len(h.Columns))
 	}
@@ -80,18 +78,18 @@ func (l *layout) rename(h *Header, rename func(string) string) {
 			continue
 		}
 		if other := slices.Index(l.columns, key); other >= 0 && h.Columns[l.kept[other]] != column {
-			l.err = sameKey(h.Columns[l.kept[other]], column, key)
-			return
+			return layout{err: sameKey(h.Columns[l.kept[other]], column, key)}
 		}
 		l.columns, l.kept = append(l.columns, key), append(l.kept, i)
 		if h.Types != nil {
 			l.types = append(l.types, h.Types[i])
 		}
 	}
+	return l
 }
 
-// renamed returns the key for a name. A column without a name is not left out for
-// getting none.
+// renamed returns the key for a name. An empty key leaves the column out, unless its name
+// was empty too.
 func renamed(name string, rename func(string) string) (key string, kept bool) {
 	if rename == nil {
 		return name, true
@@ -110,22 +108,4 @@ func (l *layout) appendKept(dst []byte, row *cells) []byte {
 		dst = append(l.keptKeys.Cell(dst, i), row.at(column)...)
 	}
 	return dst
-}
-
-func (l *layout) appendColumns(dst []byte) []byte {
-	if l.names == nil {
-		return appendStrings(dst, l.columns)
-	}
-	if l.names.list == nil {
-		l.names.list = appendStrings(nil, l.columns)
-	}
-	return append(dst, l.names.list...)
-}
-
-func appendStrings[S ~string](dst []byte, list []S) []byte {
-	dst = append(dst, '[')
-	for i, s := range list {
-		dst = appendString(Keys(nil).Cell(dst, i), string(s))
-	}
-	return append(dst, ']')
 }

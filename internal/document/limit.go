@@ -71,14 +71,3 @@ func (d *Writer) tooFewAffected() *envelope.Error {
 func misuse(format string, args ...any) *envelope.Error {
 	return &envelope.Error{Code: envelope.InternalError, Summary: fmt.Sprintf(format, args...)}
 }
-
-// widestCell returns the index of the longest cell of a row, or -1.
-func widestCell(row *cells) int {
-	widest := -1
-	for i := range row.len() {
-		if widest < 0 || len(row.at(i)) > len(row.at(widest)) {
-			widest = i
-		}
-	}
-	return widest
-}

@@ -21,7 +21,11 @@ func writeRows(o document.Options, columns []string, rows [][]string) (string, e
 	var out strings.Builder
 	var doc document.Writer
 	doc.Stream(context.Background(), &out, o)
-	keys := doc.Begin(document.Header{Columns: columns})
+	var types []envelope.Type
+	if o.Format.IsCSV() {
+		types = slices.Repeat([]envelope.Type{envelope.TypeText}, len(columns))
+	}
+	keys := doc.Begin(document.Header{Columns: columns, Types: types})
 	for _, row := range rows {
 		buf := doc.StartRow()
 		for i, cell := range row {

@@ -14,7 +14,7 @@ const maxPathParts = 400
 type nesting struct {
 	columns []string
 	root    member
-	// groups are the top level, and then each list after the group that holds it.
+	// groups[0] is the top level. Each list comes after the group that holds it.
 	groups []group
 }
 
@@ -33,8 +33,27 @@ type member struct {
 	group int // of a list's elements, or 0 if the member is not a list
 }
 
-// A group is the columns that make one parent, or one element of a list. Those of its
-// objects are among them, and those of its lists are not.
+func (m *member) isList() bool { return m.group > 0 }
+
+// find returns the member of m that has this name, or nil.
+func (m *member) find(name string) *member {
+	if i := slices.IndexFunc(m.members, func(child member) bool { return child.name == name }); i >= 0 {
+		return &m.members[i]
+	}
+	return nil
+}
+
+// add appends child, and returns its place. m can get no more members than columnsLeft.
+func (m *member) add(child member, columnsLeft int) *member {
+	if m.members == nil {
+		m.members = make([]member, 0, min(8, columnsLeft))
+	}
+	m.members = append(m.members, child)
+	return &m.members[len(m.members)-1]
+}
+
+// A group is the columns that make one parent, or one element of a list. It includes the
+// columns of the objects within it, but each list within it is another group.
 type group struct {
 	path    string // such as "actors[]", or "" for the top level
 	columns []int  // the first is the key
@@ -42,9 +61,9 @@ type group struct {
 	place   int    // its own index in the lists of the group that holds it
 }
 
-func newNesting(h *Header, rename func(string) string) (*nesting, *envelope.Error) {
-	n := &nesting{columns: h.Columns, groups: make([]group, 1, 4)}
-	for i := range h.Columns {
+func newNesting(columns []string, rename func(string) string) (*nesting, *envelope.Error) {
+	n := &nesting{columns: columns, groups: make([]group, 1, 4)}
+	for i := range columns {
 		if failure := n.addColumn(i); failure != nil {
 			return nil, failure
 		}
@@ -75,21 +94,20 @@ func (n *nesting) addColumn(column int) *envelope.Error {
 		if name == "" && path != "" || strings.HasSuffix(name, "[]") {
 			return misuse(`The column %q is not a path such as "language.name" or "actors[].id". Give it another name with AS.`, path)
 		}
-		i := slices.IndexFunc(at.members, func(m member) bool { return m.name == name })
-		if i < 0 {
-			if at.members == nil {
-				at.members = make([]member, 0, min(8, len(n.columns)-column))
-			}
-			i, at.members = len(at.members), append(at.members, member{name: name, first: column})
-			if isList {
-				at.members[i].group = n.addList(g, strings.TrimSuffix(path[:len(path)-len(rest)], "."))
-			}
-		} else if m := &at.members[i]; m.isColumn || !more || isList != (m.group > 0) {
+		m := at.find(name)
+		if m != nil && (m.isColumn || !more || isList != m.isList()) {
 			return misuse("The columns %q and %q clash, since each needs the key %q. Give one of them another name with AS.", n.columns[m.first], path, name)
 		}
-		if at = &at.members[i]; isList {
-			g = at.group
+		if m == nil {
+			m = at.add(member{name: name, first: column}, len(n.columns)-column)
 		}
+		if isList && !m.isList() {
+			m.group = n.addList(g, strings.TrimSuffix(path[:len(path)-len(rest)], "."))
+		}
+		if isList {
+			g = m.group
+		}
+		at = m
 	}
 	at.isColumn, at.slot = true, len(n.groups[g].columns)
 	n.groups[g].columns = append(n.groups[g].columns, column)
@@ -136,7 +154,7 @@ func (n *nesting) topLevel(columnTypes []envelope.Type) (columns []string, types
 		columns = append(columns, m.label)
 		switch {
 		case columnTypes == nil:
-		case m.isColumn && m.group == 0:
+		case m.isColumn && !m.isList():
 			types = append(types, columnTypes[m.first])
 		default:
 			types = append(types, envelope.TypeJSON)

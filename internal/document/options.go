@@ -49,9 +49,6 @@ func (o Options) Check() error {
 	return nil
 }
 
-// Limited reports whether a limit can end the document early.
-func (o Options) Limited() bool { return o.MaxRows > 0 || o.MaxBytes > 0 || o.Format == Object }
-
 // records reports whether a row is an object.
 func (o Options) records() bool {
 	return o.RowFormat == envelope.Records || o.RowFormat == "" && (o.Nest || o.Format.Plain())

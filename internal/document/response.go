@@ -10,16 +10,16 @@ import (
 // Response is an HTTP response. It sends a document's closing bytes itself, once the
 // handler's function has returned, because that function may yet fail.
 //
-// A Writer that is given the Response as its writer is direct. Any other finds the
-// Response in its call's context. Its writer may then wrap the Response, as an
+// A document is direct if its io.Writer is the Response itself. Otherwise it finds the
+// Response in its call's context, and its io.Writer may either wrap the Response, as an
 // io.MultiWriter does, or have nothing to do with it.
 type Response interface {
 	// Receives reports whether what is written to out arrives at the Response.
 	Receives(out io.Writer) bool
 	// BeginDocument announces a document. An error refuses it, as a failed write would.
 	BeginDocument(Opening) error
-	// EndDocument announces the end of a document that was not refused. A direct Writer
-	// passes a nil write. Any other writes the ending's Text when write is called.
+	// EndDocument announces the end of a document that was not refused. For a direct
+	// document, write is nil. Otherwise it writes e.Text to the document's io.Writer.
 	EndDocument(e Ending, write func())
 }
 
@@ -55,23 +55,12 @@ func WithResponse(ctx context.Context, r Response) context.Context {
 	return context.WithValue(ctx, responseKey{}, r)
 }
 
-// captureContext tells announce that the document is a Capture's.
-type captureContext struct{ context.Context }
-
-// StreamCapture is Stream for a Capture. It reports whether the document goes to an
-// HTTP client, which a Capture has to know before it records anything.
-func (d *Writer) StreamCapture(ctx context.Context, out io.Writer, o Options) (forClient bool) {
-	d.Stream(captureContext{ctx}, out, o)
-	return d.response != nil
-}
-
 // announce tells the Response of out or of ctx, if there is one, that d begins.
-func (d *Writer) announce(ctx context.Context, out io.Writer) {
+func (d *Writer) announce(ctx context.Context, out io.Writer, captured bool) {
 	response, direct := out.(Response)
 	if !direct {
 		response, _ = ctx.Value(responseKey{}).(Response)
 	}
-	_, captured := ctx.(captureContext)
 	if response == nil || captured && !direct && !response.Receives(out) {
 		return
 	}
@@ -81,13 +70,10 @@ func (d *Writer) announce(ctx context.Context, out io.Writer) {
 	}
 }
 
-// Size returns the length of the document so far.
-func (d *Writer) Size() int { return d.sent + len(d.buf) }
-
 // handOver gives the closed document's last bytes to its Response. dataLen says how
 // many of them are rows.
 func (d *Writer) handOver(failure *envelope.Error, dataLen int) {
-	e := Ending{Options: d.Options, Text: d.buf, DataLen: dataLen, Failure: failure, NoContent: d.NoContent()}
+	e := Ending{Options: d.Options, Text: d.buf, DataLen: dataLen, Failure: failure, NoContent: d.Format.Plain() && !d.hasResult}
 	if d.direct {
 		d.response.EndDocument(e, nil)
 		return

@@ -1,17 +1,14 @@
 package document
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/origin"
 )
 
 // Check returns the failure, if any, of a document that would otherwise succeed with this
-// summary: a refused result, too few rows or too many bytes. A caller with a commit to
-// make asks first.
+// summary: a refused result, too few rows or too many bytes. Call it before a commit.
 func (d *Writer) Check(summary string) *envelope.Error {
 	switch {
 	case d.refusal != nil:
@@ -22,14 +19,15 @@ func (d *Writer) Check(summary string) *envelope.Error {
 		return d.tooFewRows()
 	case d.affected < int64(d.MinRowsAffected):
 		return d.tooFewAffected()
-	case d.MaxBytes == 0:
-		return nil
-	}
-	size := d.sent + len(d.buf) + len(d.appendTail(d.appendHead(nil, summary, ""), summary, ""))
-	if size > d.MaxBytes {
+	case d.MaxBytes > 0 && d.Size()+d.frameSize(summary) > d.MaxBytes:
 		return d.TooManyBytes(-1)
 	}
 	return nil
+}
+
+// frameSize returns how many bytes a successful document has yet to add around its data.
+func (d *Writer) frameSize(summary string) int {
+	return len(d.appendTail(d.appendHead(nil, summary, ""), summary, ""))
 }
 
 // Finish ends a streamed document, as a success if failure is nil. It returns
@@ -59,28 +57,6 @@ func (d *Writer) Finish(failure *envelope.Error) error {
 	return nil
 }
 
-// Text ends a held document and returns it. The caller has called Check.
-func (d *Writer) Text(summary string, failure *envelope.Error) string {
-	defer d.release()
-	d.close(summary, failure)
-	return string(d.buf)
-}
-
-// Failure returns a whole document that reports failure and has no data.
-func Failure(tool string, failure *envelope.Error) string {
-	var d Writer
-	d.Hold(Options{Tool: tool})
-	return d.Text("", failure)
-}
-
-// UnknownTool returns the document that answers a call to a tool that is not one of known.
-func UnknownTool(name string, known []string) string {
-	return Failure(name, &envelope.Error{
-		Code:    envelope.UnknownTool,
-		Summary: fmt.Sprintf("there is no tool %q. The tools are %s.", name, strings.Join(known, ", ")),
-	})
-}
-
 // close completes the document in the buffer, and returns how many of its bytes are data.
 func (d *Writer) close(summary string, failure *envelope.Error) int {
 	if d.Format.Plain() {
@@ -93,11 +69,10 @@ func (d *Writer) close(summary string, failure *envelope.Error) int {
 	if failure != nil {
 		summary, code = failure.Summary, failure.Code
 	}
-	// The head is built past the end of the data, which needs no other buffer.
+	// The head is built past the end of the data, since a buffer given to appendHead would be allocated.
 	data := len(d.buf)
 	d.buf = d.appendHead(d.buf, summary, code)
-	var room [128]byte
-	head := append(room[:0], d.buf[data:]...)
+	head := append(make([]byte, 0, 128), d.buf[data:]...)
 	d.buf = d.appendTail(slices.Insert(d.buf[:data], 0, head...), summary, code)
 	return data
 }

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// chunk is how much is gathered before a write. An envelope that ends within
+	// chunkSize is how much is gathered before a write. An envelope that ends within
 	// it has its verdict first.
-	chunk = 32 << 10
+	chunkSize = 32 << 10
 	// maxPooled keeps one huge cell or held document from pinning its buffer.
 	maxPooled = 1 << 20
 )
@@ -27,29 +27,27 @@ const (
 type workspace struct {
 	buf    []byte
 	row    cells // the row that is being reshaped
-	folder folder
+	nester nester
 }
 
-var workspaces = sync.Pool{New: func() any { return &workspace{buf: newBuffer()} }}
-
-func newBuffer() []byte { return make([]byte, 0, chunk+chunk/4) }
+var workspaces = sync.Pool{New: func() any { return &workspace{buf: make([]byte, 0, chunkSize+chunkSize/4)} }}
 
 // Writer builds one document. Its buffer only ever holds whole rows, so that
 // Finish can end the document at any point. It is not safe for concurrent use.
 type Writer struct {
 	Options
-	// Out is nil for a document that is held until Text. Whoever replaces it with a
-	// writer that queues must empty the queue and put Out back before Finish, since a
-	// Response takes no data after the ending.
+	// Out is nil for a document that is held until Text. If it is replaced by a writer
+	// that queues, the queue must be empty before Finish, since a Response takes no data
+	// after the ending.
 	Out io.Writer
 	// Preview, if it is set after Stream, is given the first rows.
 	Preview *Preview
 
-	outErr error
-	buf    []byte // the data that is not yet written
-	work   *workspace
-	sent   int // bytes written to Out
-	mark   int // len(buf) at the last Flush
+	outErr    error
+	buf       []byte // the data that is not yet written
+	work      *workspace
+	sent      int // bytes written to Out
+	flushedAt int // len(buf) at the last Flush that wrote nothing
 
 	response Response // nil unless one has accepted the document
 	direct   bool     // response is the writer that Stream was given
@@ -57,70 +55,68 @@ type Writer struct {
 	stats    []*Stats
 
 	// refusal is why the document takes no more rows and must fail. It is set where
-	// no error can be returned, and reported by AddRow, CheckSize, Flush and Check.
+	// no error can be returned, and reported by AddRow, Refusal, Flush and Check.
 	refusal   *envelope.Error
 	hasResult bool // a plain document has begun its only result
 
-	// These are of the latest result.
-	columns    []string // as the query names them
-	reshape    *layout  // nil if cursors append straight to buf
-	rowsBefore int      // in earlier results
-	maxRows    int
-	open       bool
-	needsComma bool
-	lines      bool // each row ends a line
-	begin, end byte // a row's brackets
+	// These describe the latest result.
+	columns           []string // as the query names them
+	reshape           *layout  // nil if cursors append straight to buf
+	rowsBefore        int      // in earlier results
+	maxRows           int
+	open              bool
+	needsComma        bool
+	endsLines         bool // each row ends a line
+	rowOpen, rowClose byte // a row's brackets
 	tally
 }
 
 // Stream readies d to stream the result of a call under ctx to out. If out is a
 // [Destination], d.Out becomes the writer within it.
-func (d *Writer) Stream(ctx context.Context, out io.Writer, o Options) {
-	d.Hold(o)
-	d.Out = d.unwrap(out)
-	d.announce(ctx, d.Out)
+func (d *Writer) Stream(ctx context.Context, out io.Writer, o Options) { d.stream(ctx, out, o, false) }
+
+// StreamCapture is Stream for a Capture. It reports whether the document goes to an
+// HTTP client, which a Capture has to know before it records anything.
+func (d *Writer) StreamCapture(ctx context.Context, out io.Writer, o Options) (forClient bool) {
+	d.stream(ctx, out, o, true)
+	return d.response != nil
 }
 
-// Hold readies d to be held in memory until Text.
-func (d *Writer) Hold(o Options) {
-	work := workspaces.Get().(*workspace)
-	*d = Writer{Options: o, buf: work.buf[:0], work: work}
+func (d *Writer) stream(ctx context.Context, out io.Writer, o Options, captured bool) {
+	d.Hold(o)
+	d.Out = d.unwrap(out)
+	d.announce(ctx, d.Out, captured)
 }
 
 // Limited reports whether a limit or the end of a page can end the document early.
-func (d *Writer) Limited() bool { return d.Options.Limited() || d.page != nil && d.page.Size > 0 }
-
-// Discard drops the data of a held document.
-func (d *Writer) Discard() {
-	d.buf, d.mark, d.tally = d.buf[:0], 0, tally{}
-	d.open, d.hasResult, d.refusal = false, false, nil
+func (d *Writer) Limited() bool {
+	return d.MaxRows > 0 || d.MaxBytes > 0 || d.Format == Object || d.page.hasSize()
 }
 
 // Full reports whether it is time to Flush.
-func (d *Writer) Full() bool { return len(d.buf)-d.mark >= chunk }
+func (d *Writer) Full() bool { return len(d.buf)-d.flushedAt >= chunkSize }
 
-// CheckSize fails on a document that has refused a result, or that results without
-// rows have taken past MaxBytes.
-func (d *Writer) CheckSize() error {
+// Refusal returns why the document takes no more rows, or nil: it has refused a result, or
+// results without rows have taken it past MaxBytes.
+func (d *Writer) Refusal() error {
 	switch {
 	case d.refusal != nil:
 		return d.refusal
-	case d.MaxBytes > 0 && d.sent+len(d.buf) > d.MaxBytes:
+	case d.MaxBytes > 0 && d.Size() > d.MaxBytes:
 		return d.TooManyBytes(-1)
 	}
 	return nil
 }
 
-// Flush writes what has gathered, if d is Full. It fails as CheckSize does, and on
-// the writer's error.
+// Flush writes what has gathered, if d is Full. It returns the Refusal, or the writer's error.
 func (d *Writer) Flush() error {
-	if err := d.CheckSize(); err != nil {
+	if err := d.Refusal(); err != nil {
 		return err
 	}
 	switch {
 	case !d.Full():
 	case d.Out == nil, d.Format == Object: // a whole object would parse, though a second row may yet fail it
-		d.mark = len(d.buf)
+		d.flushedAt = len(d.buf)
 	default:
 		if d.sent == 0 && !d.Format.Plain() {
 			head := append(appendString([]byte(`{"tool":`), d.Tool), `,"data":[`...)
@@ -158,7 +154,10 @@ func (d *Writer) release() {
 	if cap(w.row.text) > maxPooled {
 		w.row = cells{}
 	}
-	w.folder.release()
+	w.nester.release()
 	workspaces.Put(w)
 	d.buf, d.work = nil, nil
 }
+
+// Size returns the length of the document so far.
+func (d *Writer) Size() int { return d.sent + len(d.buf) }
