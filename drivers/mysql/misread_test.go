@@ -26,7 +26,9 @@ import (
 func createHouses(t *testing.T, d *dbtest.Database) {
 	d.Exec(t, "CREATE TABLE c (id int PRIMARY KEY, owner int, house varchar(9), day date, at datetime, size float, KEY (owner), KEY (day))",
 		"INSERT INTO c VALUES (1, 1, 'abc', '2024-01-01', '2024-01-01 10:00', 1234567), (2, 0, '0', '2024-01-02', NULL, 1), (3, 2, '12b', NULL, NULL, NULL)",
-		"CREATE VIEW numbers AS SELECT CAST(house AS UNSIGNED) AS n FROM c")
+		"CREATE VIEW numbers AS SELECT CAST(house AS UNSIGNED) AS n FROM c",
+		"CREATE VIEW parsed AS SELECT id, DATE(house) AS house, house + 0 AS n FROM c", "CREATE VIEW nested AS SELECT * FROM parsed",
+		"CREATE VIEW mistaken AS SELECT house + 0 AS n FROM c WHERE house = 0", "CREATE VIEW years AS SELECT house, day, year(day) AS y FROM c")
 }
 
 // A reading has the rows that are right, or else the code of its failure.
@@ -72,6 +74,8 @@ var readings = []reading{
 	{"SELECT CAST(house AS signed) FROM c WHERE house = ?", []any{"12b"}, "[[12]]"},
 	{"SELECT CAST('7 days' AS signed), DATE(house), STR_TO_DATE('2024-01-01 x', '%Y-%m-%d') FROM c WHERE id = 1", nil, `[[7,null,"2024-01-01"]]`},
 	{"SELECT max(n) FROM numbers", nil, "[[12]]"},
+	{"SELECT house FROM parsed WHERE id = 1", nil, "[[null]]"},
+	{"SELECT count(house), max(n) FROM nested", nil, "[[0,12]]"},
 	{"SELECT 1 / 0, from_unixtime(1e15)", nil, "[[null,null]]"},
 
 	// A conversion that was asked for excuses no other.
@@ -79,6 +83,9 @@ var readings = []reading{
 	{"SELECT CAST(house AS signed) FROM c WHERE house = 0", nil, misread},
 	{"SELECT CAST(house AS signed) FROM c WHERE id = ?", []any{"1abc"}, misread},
 	{"SELECT id FROM c WHERE DATE(at) = '2024-01-01x'", nil, misread},
+	{"SELECT n FROM parsed WHERE id = ?", []any{"1abc"}, misread},
+	{"SELECT n FROM mistaken", nil, misread},
+	{"SELECT y FROM years WHERE house < day", nil, misread},
 }
 
 func (r reading) check(t *testing.T, path, document string) {
@@ -386,10 +393,16 @@ func TestReadingTheWarningsKeepsFoundRows(t *testing.T) {
 		createHouses(t, d)
 		for _, setting := range []string{"compress=false", "compress=true"} { // which hides the number of warnings
 			db := applicationPool(t, d, utc, setting)
-			db.SetMaxOpenConns(1)
 			for _, since := range []string{"2024-01-01", "2024-01-01T00:00:00Z"} {
 				wantRows(t, envelopetest.Query(t, db, "SELECT SQL_CALC_FOUND_ROWS id FROM c WHERE day >= ? ORDER BY id LIMIT 1", since), "[[1]]")
 				wantRows(t, envelopetest.Query(t, db, "SELECT FOUND_ROWS()"), "[[2]]")
+			}
+			// A look at the type of id would change the count.
+			const converts = "SELECT SQL_CALC_FOUND_ROWS house + 0 FROM c "
+			wantRows(t, envelopetest.Query(t, db, converts+"ORDER BY id LIMIT 1"), "[[0]]")
+			wantRows(t, envelopetest.Query(t, db, "SELECT FOUND_ROWS()"), "[[3]]")
+			if e := envelopetest.Want(t, envelopetest.Query(t, db, converts+"WHERE id > 0 LIMIT 1"), envelope.DataError); !strings.Contains(e.Summary, "COUNT(*) OVER ()") {
+				t.Error(e.Summary)
 			}
 		}
 	})

@@ -18,11 +18,8 @@ import (
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
-// Server error numbers.
-const (
-	explainedQuery = 1003
-	unpreparable   = 1295
-)
+// explainedQuery is the code of the note in which MySQL repeats the query of an EXPLAIN.
+const explainedQuery = 1003
 
 // session is one tool call.
 //
@@ -94,7 +91,7 @@ func (s *session) QueryContext(ctx context.Context, query string, args ...any) (
 	query = s.settings.exempt(query)
 	stmt, err := s.conn.PrepareContext(ctx, query)
 	switch err = s.noteAnswer(ctx, err); {
-	case errors.Is(err, &mysql.MySQLError{Number: unpreparable}):
+	case errors.Is(err, &mysql.MySQLError{Number: rows.Unpreparable}):
 		return s.conn.QueryContext(ctx, query, args...)
 	case err != nil:
 		return nil, err

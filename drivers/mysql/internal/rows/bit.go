@@ -30,7 +30,7 @@ func (Engine) ColumnOf(rows driver.Rows, i int) (cursor.Column, bool) {
 }
 
 // append writes a BIT as hex. The server may send one that an expression gives, such as
-// max(flag), as decimal digits. Those are known by not fitting the column as bits.
+// max(flag), as decimal digits. Such a cell is recognised by not fitting the column's width.
 func (w bitWidth) append(dst, cell []byte) []byte {
 	size := int(w+7) / 8
 	if w == 0 || w > 64 || len(cell) == size && cell[0]>>((w-1)%8+1) == 0 {

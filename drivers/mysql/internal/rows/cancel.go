@@ -21,26 +21,30 @@ func (Engine) Canceler(ctx context.Context, s cursor.Statement) (none cursor.Can
 	if s.Dial == nil && configOf(s.Driver) == nil {
 		return none, nil
 	}
-	c := cursor.State[connection](s.Driver)
-	if !c.identified && readsLastStatement(slices.Collect(Syntax.Tokens(s.SQL))) {
-		return none, nil
+	if !cursor.State[Server](s.Driver).identified && readsLastStatement(slices.Collect(Syntax.Tokens(s.SQL))) {
+		return none, nil // asking for the id would change what the statement reads
 	}
-	switch err := c.identify(ctx, s.Driver); {
+	server, err := Identify(ctx, s.Driver)
+	switch {
 	case err != nil && ctx.Err() == nil: // the statement has not been sent, so it may go on another connection
 		return none, errors.Join(driver.ErrBadConn, err)
-	case err != nil, !c.Direct():
+	case err != nil, !server.Direct():
 		return none, err
 	}
-	k := &killer{victim: &c.Server, conn: s.Conn}
-	canceler := cursor.Canceler{Connect: k.connect, Send: k.send, Disconnect: c.disconnect, KeepsTransaction: true, Finish: k.finish}
+	k := &killer{victim: server, conn: s.Conn}
+	canceler := cursor.Canceler{Connect: k.connect, Send: k.send, KeepsTransaction: true, Finish: k.finish}
+	if socket := socketOf(s.Driver); socket != nil {
+		canceler.Disconnect = func() { _ = socket.Close() }
+	}
 	if s.Kept != nil {
 		*s.Kept = canceler
 	}
 	return canceler, nil
 }
 
+// killer sends KILL QUERY for one connection, the victim, from another.
 type killer struct {
-	victim  *Server
+	victim  Server
 	conn    cursor.Conn
 	other   driver.Conn // nil until connect has succeeded
 	release func()

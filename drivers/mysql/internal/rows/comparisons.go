@@ -14,11 +14,11 @@ type comparison struct {
 	isText  bool // otherwise it is a number
 	// column is the other side, or "" if that is more than a column.
 	column string
-	// lookup says that it is = or IN with one value, for which an index can be asked.
+	// lookup says that the operator is =, or IN with one value, so that an index can answer.
 	lookup bool
 }
 
-// comparisons is no parser. It finds the usual forms: a = x, x = a, a BETWEEN x AND y, and a IN (x, y).
+// comparisons finds the usual forms, without parsing s: a = x, x = a, a BETWEEN x AND y, and a IN (x, y).
 func comparisons(s sqltext.Tokens, args []driver.NamedValue) (found []comparison) {
 	var open []int // the index of each parenthesis that is not closed yet
 	assigning := false

@@ -18,7 +18,7 @@ type Cursor interface {
 	cursor.Counter
 }
 
-// Open starts a query. With report, which gets its warnings, it is a tool's.
+// Open starts a query. Only the tools give a report, which gets the query's warnings.
 func Open(ctx context.Context, s cursor.Statement, report *Warnings) (Cursor, error) {
 	r := &reader{statement: newStatement(ctx, s, report)}
 	if err := r.statement.start(true); err != nil {
@@ -34,8 +34,8 @@ func Open(ctx context.Context, s cursor.Statement, report *Warnings) (Cursor, er
 // reader encodes rows straight from the driver's buffer. The driver's own Next parses
 // and allocates each cell, which is three quarters of a query's work.
 //
-// It takes only rows. All else is the driver's: errors, the end of a result, and any
-// row that the reader cannot make out.
+// It leaves everything else to the driver: errors, the end of a result, and any row that
+// it cannot decode.
 type reader struct {
 	cursor.Reader
 	statement statement
@@ -45,6 +45,7 @@ type reader struct {
 	inbox      inbox
 	decoder    *rowDecoder // nil while the driver reads every row
 
+	hasDates  bool   // this result has a column of dates or times
 	parseTime *bool  // the driver's switch, while we have it turned off
 	float     string // this result's FLOAT column that comes rounded, or ""
 	ended     bool   // the last result has been read to its end
@@ -56,11 +57,11 @@ const shortResult = 2
 func (r *reader) Columns(p *cursor.Plan) []cursor.Column {
 	r.restoreParseTime()
 	r.planned, r.driverRows, r.decoder, r.float = r.Reader.Columns(p), 0, nil, ""
-	hasDates, hasFloat := false, false
+	r.hasDates = slices.ContainsFunc(r.planned, func(c cursor.Column) bool { return isTemporal(c.DatabaseType) })
+	hasFloat := false
 	for i, c := range r.planned {
 		switch {
 		case isTemporal(c.DatabaseType):
-			hasDates = true
 			// MariaDB gives 39 for a time of unknown precision, as from_unixtime('1') is,
 			// and the driver fails on that. MySQL gives 31, which it knows.
 			if decimals := decimalsOf(r.Rows, i); decimals > maxDecimals && decimals != 31 {
@@ -76,18 +77,10 @@ func (r *reader) Columns(p *cursor.Plan) []cursor.Column {
 		}
 	}
 	r.statement.noteFloat(hasFloat)
-	if hasDates && !slices.ContainsFunc(r.planned, wantsTime) {
+	if r.hasDates && !slices.ContainsFunc(r.planned, wantsTime) {
 		r.suspendParseTime()
 	}
 	return r.planned
-}
-
-// mostFixedDecimals is the largest D of a FLOAT(M,D). A larger number stands for "any".
-const mostFixedDecimals = 30
-
-// isRoundedAsText reports whether a column is a FLOAT without a fixed number of decimals.
-func isRoundedAsText(rows driver.Rows, column int, typeName string) bool {
-	return typeName == "FLOAT" && decimalsOf(rows, column) > mostFixedDecimals
 }
 
 // wantsTime reports whether c has an encoder of the program's own, which expects what its DSN asks for.
@@ -143,10 +136,7 @@ func (r *reader) AppendRow(dst []byte, keys document.Keys) ([]byte, error) {
 func (r *reader) startDecoding() {
 	conn, sent := r.statement.Driver, protocolOf(r.Rows)
 	in, ok := inboxOf(conn)
-	if !ok || sent == unknownProtocol {
-		return
-	}
-	if r.parseTime == nil && configOf(conn).ParseTime && slices.ContainsFunc(r.planned, func(c cursor.Column) bool { return isTemporal(c.DatabaseType) }) {
+	if !ok || sent == unknownProtocol || r.hasDates && r.parseTime == nil && configOf(conn).ParseTime {
 		return
 	}
 	r.inbox, r.decoder = in, newRowDecoder(r.Rows, r.planned, sent == binaryProtocol)
@@ -158,12 +148,12 @@ func (r *reader) NextResultSet() error {
 	return err
 }
 
-// Close judges a statement that has run to its end.
+// Close judges the warnings of a statement that has run to its end.
 func (r *reader) Close() error {
 	r.restoreParseTime()
 	err := r.Rows.Close()
 	if !r.ended {
-		_ = r.statement.end(cursor.ErrUnread) // which returns that
+		_ = r.statement.end(cursor.ErrUnread) // this only cleans up
 		return err
 	}
 	return r.statement.end(err)

@@ -23,7 +23,7 @@ type rowDecoder struct {
 
 // wireColumn is how one column's cells are sent, and how they are written.
 type wireColumn struct {
-	kind     kind
+	kind     wireKind
 	unsigned bool
 	width    int                          // of a number in binary; 0 for cells that begin with their length
 	decimals int                          // of a second
@@ -31,10 +31,10 @@ type wireColumn struct {
 	custom   encode.Func                  // the program's own encoder, if it has one
 }
 
-type kind uint8
+type wireKind uint8
 
 const (
-	kindBytes kind = iota
+	kindBytes wireKind = iota
 	kindInteger
 	kindBoolean
 	kindFloat
@@ -45,7 +45,7 @@ const (
 )
 
 var wireTypes = map[string]struct {
-	kind  kind
+	kind  wireKind
 	width int
 }{
 	"TINYINT": {kindInteger, 1}, "SMALLINT": {kindInteger, 2}, "YEAR": {kindInteger, 2}, "MEDIUMINT": {kindInteger, 4},
@@ -89,7 +89,7 @@ func newRowDecoder(rows driver.Rows, planned []cursor.Column, binary bool) *rowD
 const (
 	nullCell       = 0xfb
 	twoByteLength  = 0xfc
-	endOfResultSet = 0xfe // or, above it, an error
+	endOfResultSet = 0xfe // 0xff begins an error
 )
 
 // appendRow reports false for a packet that is no row, or is not well formed.

@@ -4,7 +4,7 @@ package rows
 // The server has left off any zeros at its end.
 // A date has year (2 bytes), month, day, hour, minute, second and microseconds (4).
 // A TIME has sign, days (4), hour, minute, second and microseconds (4).
-func appendBinaryTemporal(dst []byte, k kind, decimals int, cell []byte) []byte {
+func appendBinaryTemporal(dst []byte, k wireKind, decimals int, cell []byte) []byte {
 	var whole [12]byte
 	copy(whole[:], cell)
 	var hours uint64

@@ -48,8 +48,8 @@ func (Engine) Exec(ctx context.Context, s cursor.Statement) (driver.Result, erro
 	return Exec(ctx, s, nil)
 }
 
-// CheckBefore has a query prepared, which keeps a FLOAT's digits. It refuses a write that
-// compares values, since nothing will see the warnings of an Exec that comes this way.
+// CheckBefore asks for a query to be prepared, which keeps a FLOAT's digits. It refuses a write
+// that compares values, since nothing will see the warnings of an Exec that comes this way.
 func (Engine) CheckBefore(ctx context.Context, s engine.Unsent) error {
 	if !s.Exec {
 		if run := newStatement(ctx, cursor.Statement{SQL: s.SQL}, nil); s.Preparable && run.mayReturnFloats() && !run.isScript() {
@@ -66,19 +66,6 @@ func (Engine) CheckBefore(ctx context.Context, s engine.Unsent) error {
 	return nil
 }
 
-// CheckResult rejects a FLOAT that has come as text, in a query that was started without Open.
-func (Engine) CheckResult(rows driver.Rows) error {
-	own := driverRows(rows)
-	if typed, ok := own.(driver.RowsColumnTypeDatabaseTypeName); ok && protocolOf(own) == textProtocol {
-		for i, name := range own.Columns() {
-			if isRoundedAsText(own, i, typed.ColumnTypeDatabaseTypeName(i)) {
-				return roundedFloat(name, `Cast it to DOUBLE, or send the query alone through "mysql+json".`)
-			}
-		}
-	}
-	return nil
-}
-
 // CheckAfter judges a query that was started without Open.
 func (Engine) CheckAfter(ctx context.Context, s cursor.Statement, rows driver.Rows) error {
 	own := driverRows(rows)
@@ -90,8 +77,8 @@ func (Engine) CheckAfter(ctx context.Context, s cursor.Statement, rows driver.Ro
 	if err := run.end(own.Close()); err != nil {
 		return err
 	}
-	run.Stmt, run.preparedUnseen = nil, protocolOf(own) == binaryProtocol
-	return run.checkOperands()
+	run.Stmt = nil // the warnings of its prepare are gone
+	return run.checkOperands(protocolOf(own) == binaryProtocol)
 }
 
 // Column implements [engine.Engine].
@@ -103,12 +90,6 @@ func (Engine) Column(databaseType string) cursor.Column {
 // rule goes by the type's name alone, since text, binary, decimals and dates
 // all come as []byte.
 func rule(typeName string) (envelope.Type, encode.Func) {
-	switch {
-	case isInteger(typeName):
-		return envelope.TypeInteger, encode.Integer
-	case isBinary(typeName):
-		return envelope.TypeBinary, encode.Value
-	}
 	switch typeName {
 	case "JSON":
 		return envelope.TypeJSON, encode.JSON
@@ -125,10 +106,14 @@ func rule(typeName string) (envelope.Type, encode.Func) {
 	case "NULL", "":
 		return envelope.TypeAny, encode.Text
 	}
+	switch {
+	case strings.HasSuffix(typeName, "INT"), typeName == "YEAR":
+		return envelope.TypeInteger, encode.Integer
+	case isBinary(typeName):
+		return envelope.TypeBinary, encode.Value
+	}
 	return envelope.TypeText, encode.Text
 }
-
-func isInteger(typeName string) bool { return strings.HasSuffix(typeName, "INT") || typeName == "YEAR" }
 
 func isBinary(typeName string) bool {
 	return strings.HasSuffix(typeName, "BLOB") || strings.HasSuffix(typeName, "BINARY") ||

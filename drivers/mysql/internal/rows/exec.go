@@ -11,7 +11,7 @@ import (
 	"github.com/rowjson/rowjson/internal/engine"
 )
 
-// Exec runs a statement whose rows are not wanted. With report, which gets its warnings, it is a tool's.
+// Exec runs a statement whose rows are not wanted. Only the tools give a report, as for [Open].
 func Exec(ctx context.Context, s cursor.Statement, report *Warnings) (driver.Result, error) {
 	run := newStatement(ctx, s, report)
 	if err := run.start(false); err != nil {
@@ -27,7 +27,8 @@ func Exec(ctx context.Context, s cursor.Statement, report *Warnings) (driver.Res
 // outcomes has an element for each statement of a script that was sent whole.
 func (s *statement) outcomes(result driver.Result) engine.Outcomes {
 	outcomes := engine.Outcomes{engine.Outcome(Engine{}, "", result)}
-	if all, ok := result.(mysql.Result); ok && len(all.AllRowsAffected()) > 1 && (s.isScript() || s.verb.Is("CREATE")) { // a routine's body hides what follows it
+	mayBeScript := s.verb.Is("CREATE") || s.isScript() // the lexer takes all that follows a routine's body for a part of it
+	if all, ok := result.(mysql.Result); ok && len(all.AllRowsAffected()) > 1 && mayBeScript {
 		ids := all.AllLastInsertIds()
 		outcomes = nil
 		for i, n := range all.AllRowsAffected() {

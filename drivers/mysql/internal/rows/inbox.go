@@ -37,8 +37,8 @@ func (in *inbox) take(packet []byte) {
 	*in.sequence++
 }
 
-// receive waits for more of a packet. It leaves a failure for the driver to meet in
-// turn, which would be a second wait if there were a timeout.
+// receive waits for more of a packet. After a failure the driver reads again and reports it.
+// That would double a read timeout, so a connection that has one is left to the driver.
 func (in *inbox) receive() bool {
 	if in.timed {
 		return false

@@ -22,25 +22,25 @@ import (
 // only while it prepares a literal, and never for an argument. So a statement that compares
 // such text is checked before it runs.
 
-// isOdd reports whether text begins as a number or a date does, and is neither. The
+// isMalformed reports whether text begins as a number or a date does, and is neither. The
 // server takes all other text for 0, and of that only true and false are likely mistakes.
-func isOdd(text string) bool {
+func isMalformed(text string) bool {
 	if rest := strings.TrimLeft(text, " +-."); rest != "" && rest[0]-'0' <= 9 {
 		return !wellFormed.MatchString(text)
 	}
 	return strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
 }
 
-// hasOddText spares most statements all further work, and allocates nothing for them.
-func (s *statement) hasOddText() bool {
+// hasMalformedText looks at the arguments and the literals. It allocates nothing.
+func (s *statement) hasMalformedText() bool {
 	for _, arg := range s.Args {
-		if text, ok := arg.Value.(string); ok && isOdd(text) {
+		if text, ok := arg.Value.(string); ok && isMalformed(text) {
 			return true
 		}
 	}
 	if strings.ContainsAny(s.SQL, `'"`) {
 		for t := range s.Syntax.Tokens(s.SQL) {
-			if t.Kind == sqltext.String && isOdd(unquote(t)) {
+			if t.Kind == sqltext.String && isMalformed(unquote(t)) {
 				return true
 			}
 		}
@@ -48,50 +48,57 @@ func (s *statement) hasOddText() bool {
 	return false
 }
 
-func (s *statement) checkOperands() error {
-	if !sqltext.IsQueryVerb(s.verb) && !sqltext.IsRowVerb(s.verb) || !s.hasOddText() {
+// checkOperands refuses a comparison whose text the server would misread. preparedUnseen
+// says that somebody else has prepared the statement, and the warnings from then are gone.
+func (s *statement) checkOperands(preparedUnseen bool) error {
+	if !sqltext.IsQueryVerb(s.verb) && !sqltext.IsRowVerb(s.verb) || !s.hasMalformedText() {
 		return nil
 	}
-	tokens, c := s.tokens(), cursor.State[connection](s.Driver)
+	tokens, server := s.tokens(), cursor.State[Server](s.Driver)
 	if ignoresErrors(tokens) {
 		return nil
 	}
-	if s.Stmt != nil && !c.MariaDB {
+	if s.Stmt != nil && !server.MariaDB {
 		if err := s.checkPrepared(); err != nil {
 			return err
 		}
 	}
-	suspects := slices.DeleteFunc(comparisons(tokens, s.Args), func(o comparison) bool {
+	suspects := slices.DeleteFunc(comparisons(tokens, s.Args), func(c comparison) bool {
 		switch {
-		case !isOdd(o.text), c.utc && instantInUTC.MatchString(o.text):
+		case !isMalformed(c.text), server.utc && instantInUTC.MatchString(c.text):
 			return true
-		case c.MariaDB:
-			return !o.lookup
+		case server.MariaDB:
+			return !c.lookup
 		}
-		return !o.operand.Is("?") && !s.preparedUnseen || !startsAsDate.MatchString(o.text) || instantOffset.MatchString(o.text)
+		return !c.operand.Is("?") && !preparedUnseen || !startsAsDate.MatchString(c.text) || instantOffset.MatchString(c.text)
 	})
 	if len(suspects) == 0 {
 		return nil
 	}
-	return s.checkSuspects(suspects, c.MariaDB)
+	return s.checkSuspects(suspects, server.MariaDB)
+}
+
+// warningsOfPrepare returns the warnings of the statement that has just been prepared.
+func (s *statement) warningsOfPrepare() ([]Warning, error) {
+	if preparedCleanly(s.Driver) {
+		return nil, nil
+	}
+	warnings, err := readWarnings(s.ctx, s.Driver, 0)
+	return warnings.Listed, err
 }
 
 // checkPrepared judges the warnings that MySQL has raised about literals while it prepared the statement.
 func (s *statement) checkPrepared() error {
-	if preparedCleanly(s.Driver) {
-		return nil
-	}
-	warnings, err := readWarnings(s.ctx, s.Driver, 0)
-	if err != nil {
-		return err
-	}
+	listed, err := s.warningsOfPrepare()
 	// A statement that the program has prepared earlier finds another's warnings here.
-	warnings.Listed = slices.DeleteFunc(warnings.Listed, func(w Warning) bool {
+	listed = slices.DeleteFunc(listed, func(w Warning) bool {
 		match := conversionWarning.FindStringSubmatch(w.Message)
 		return match == nil || !strings.Contains(s.SQL, match[2])
 	})
-	warnings.Count = len(warnings.Listed)
-	failure, err := s.judge(warnings)
+	if err != nil || len(listed) == 0 {
+		return err
+	}
+	failure, err := s.judge(Warnings{Listed: listed, Count: len(listed)})
 	if failure != nil {
 		return failure
 	}
@@ -102,11 +109,11 @@ func (s *statement) checkPrepared() error {
 var comparedWithText, _ = lru.New[sqlKey, struct{}](4096) // it fails only for a size below 1
 
 // checkSuspects learns what the suspects are compared with. It prepares a trial statement,
-// which never runs, with a stand-in for each that the server has to complain of.
+// which never runs, in which each is replaced by a stand-in that the server has to complain of.
 func (s *statement) checkSuspects(suspects []comparison, mariaDB bool) error {
-	standIn := "'" + oddDate + "'"
+	standIn := "'" + malformedDate + "'"
 	if mariaDB {
-		standIn = "POINT(0, 0)" // which it compares with text, but with no number and no date
+		standIn = "POINT(0, 0)" // MariaDB compares a point with text, but refuses it a number or a date
 	}
 	var trial strings.Builder
 	copied := 0
@@ -119,7 +126,7 @@ func (s *statement) checkSuspects(suspects []comparison, mariaDB bool) error {
 	if config != nil && comparedWithText.Contains(keyOf(config, trial.String())) {
 		return nil
 	}
-	to, err := s.try(trial.String(), mariaDB)
+	to, err := s.prepareTrial(trial.String(), mariaDB)
 	switch {
 	case err != nil:
 		return err
@@ -141,7 +148,7 @@ func (s *statement) checkSuspects(suspects []comparison, mariaDB bool) error {
 }
 
 const (
-	oddDate           = "2000-01-01x"
+	malformedDate     = "2000-01-01x"
 	illegalComparison = 4078 // MariaDB's, which names both types
 )
 
@@ -150,30 +157,30 @@ var (
 	dateType   = regexp.MustCompile(`\b(date|datetime|timestamp)\b`)
 )
 
-// try returns toDouble if a stand-in is compared with a number, toDate if with a date,
-// toText if with neither, and toOther if the trial does not tell.
-func (s *statement) try(trial string, mariaDB bool) (target, error) {
+// prepareTrial returns toDouble if a stand-in is compared with a number, toDate if with a date,
+// toText if with neither, and 0 if the trial does not tell.
+func (s *statement) prepareTrial(trial string, mariaDB bool) (target, error) {
 	stmt, err := drivercall.Prepare(s.ctx, s.Driver, trial)
 	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && IsRefusal(err) {
 		switch illegal := mariaDB && refusal.Number == illegalComparison; {
 		case illegal && numberType.MatchString(refusal.Message):
 			return toDouble, nil
-		case illegal && dateType.MatchString(refusal.Message), !mariaDB && diagnoseServer(refusal).Code == envelope.DataError && strings.Contains(refusal.Message, oddDate):
+		case illegal && dateType.MatchString(refusal.Message), !mariaDB && diagnoseServer(refusal).Code == envelope.DataError && strings.Contains(refusal.Message, malformedDate):
 			return toDate, nil
 		case illegal: // a type such as UUID, which reads its own text strictly
 			return toText, nil
 		}
-		return toOther, nil
+		return 0, nil
 	}
 	if err != nil {
-		return toOther, err
+		return 0, err
 	}
 	defer stmt.Close()
-	if mariaDB || preparedCleanly(s.Driver) {
+	if mariaDB {
 		return toText, nil
 	}
-	warnings, err := readWarnings(s.ctx, s.Driver, 0)
-	if slices.ContainsFunc(warnings.Listed, func(w Warning) bool { return strings.Contains(w.Message, oddDate) }) {
+	warnings, err := s.warningsOfPrepare()
+	if slices.ContainsFunc(warnings, func(w Warning) bool { return strings.Contains(w.Message, malformedDate) }) {
 		return toDate, err
 	}
 	return toText, err

@@ -9,14 +9,14 @@ import (
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
-// Splits has a script sent one statement at a time, since the server keeps only the last
-// one's warnings and prepares no script. A connection without multiStatements has to refuse
-// it instead, and one that we might cut in the wrong places goes whole.
+// Splits asks for a script to be sent one statement at a time, since the server keeps only
+// the last one's warnings and prepares no script. A script goes whole if we might cut it in
+// the wrong places, or if the connection lacks multiStatements and so has to refuse it.
 func (Engine) Splits(s cursor.Statement) bool {
 	if config := configOf(s.Driver); config == nil || !config.MultiStatements {
 		return false
 	}
-	if strings.Contains(s.SQL, `\'`) || strings.Contains(s.SQL, `\"`) { // whose meaning depends on sql_mode
+	if strings.Contains(s.SQL, `\'`) || strings.Contains(s.SQL, `\"`) { // their meaning depends on sql_mode
 		return false
 	}
 	for tokens := range Syntax.Statements(s.SQL) {

@@ -14,64 +14,51 @@ import (
 	"github.com/rowjson/rowjson/internal/drivercall"
 )
 
-// Server is what a connection has been told of the server at its other end.
+// Server is what a connection has been told of the server at its other end. One is kept
+// for each of the driver's connections.
 type Server struct {
-	MariaDB bool
+	MariaDB    bool
+	identified bool
 	// instance names one run of one server. Behind a load balancer, or after a restart,
 	// the same id is somebody else's connection.
 	instance string
 	id       uint64 // the connection's; 0 unless a KILL on the same instance is sure to take it
-	utc      bool   // the session's time zone, when it was last asked
+	utc      bool   // the session's time zone was UTC when it was last asked
 }
 
 // Direct reports whether the connection is known to be one thread of a MySQL or MariaDB
 // server, and not a proxy's or that of another server that speaks their protocol.
 func (s Server) Direct() bool { return s.id != 0 }
 
-// connection is what is kept for each of the driver's connections.
-type connection struct {
-	Server
-	identified bool
-	disconnect func() // nil if the socket cannot be reached
-	// undoes says that an UPDATE or DELETE gets a transaction, so that it can be undone.
-	undoes bool
-}
-
-// Identify returns conn's server, which it asks once for each connection.
-func Identify(ctx context.Context, conn driver.Conn) (Server, error) {
-	c := cursor.State[connection](conn)
-	err := c.identify(ctx, conn)
-	return c.Server, err
-}
-
 const sessionZone = "IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone)"
 
-func (c *connection) identify(ctx context.Context, conn driver.Conn) error {
-	if c.identified {
-		return nil
+// Identify returns conn's server, which it asks once for each connection. Whatever a server
+// refuses to tell stays unknown.
+func Identify(ctx context.Context, conn driver.Conn) (Server, error) {
+	s := cursor.State[Server](conn)
+	if s.identified {
+		return *s, nil
 	}
 	// UUID_SHORT has the time at which the server started in its upper bits.
 	row, err := queryRow(ctx, conn, "SELECT VERSION(), "+sessionZone+", @@pseudo_thread_id, CONCAT_WS(':', @@hostname, @@port, UUID_SHORT() >> 24) LIMIT 1")
 	if IsRefusal(err) {
 		row, err = queryRow(ctx, conn, "SELECT VERSION() LIMIT 1")
 	}
-	var version, zone, thread, id string
-	if row = append(row, "", "", "", ""); err == nil {
-		version, zone, thread, c.instance = row[0], row[1], row[2], row[3]
+	var id string
+	if err == nil {
 		id, err = connectionID(ctx, conn)
 	}
 	if err != nil && !IsRefusal(err) {
-		return err
+		return Server{}, err
 	}
-	c.identified, c.MariaDB, c.utc = true, strings.Contains(version, "MariaDB"), isUTC(zone)
+	row = append(row, "", "", "", "")
+	version, zone, thread, instance := row[0], row[1], row[2], row[3]
+	*s = Server{MariaDB: strings.Contains(version, "MariaDB"), identified: true, instance: instance, utc: isUTC(zone)}
 	// A proxy numbers its clients itself, so its KILL takes other ids than the server's.
 	if id == thread && !strings.Contains(version, "Vitess") {
-		c.id, _ = strconv.ParseUint(id, 10, 64)
+		s.id, _ = strconv.ParseUint(id, 10, 64)
 	}
-	if socket := socketOf(conn); socket != nil {
-		c.disconnect = func() { _ = socket.Close() }
-	}
-	return nil
+	return *s, nil
 }
 
 // connectionID sends exactly the text that ProxySQL is reported to answer with an id of its own.
@@ -87,7 +74,7 @@ func connectionID(ctx context.Context, conn driver.Conn) (string, error) {
 func sessionIsUTC(ctx context.Context, conn driver.Conn) (bool, error) {
 	row, err := queryRow(ctx, conn, "SELECT "+sessionZone+" LIMIT 1")
 	utc := isUTC(strings.Join(row, ""))
-	cursor.State[connection](conn).utc = utc
+	cursor.State[Server](conn).utc = utc
 	return utc, err
 }
 

@@ -64,11 +64,11 @@ func reject(code envelope.Code, format string, args ...any) error {
 
 // checkWarnings judges a statement that has succeeded with this many warnings, or with [unknownCount].
 func (s *statement) checkWarnings(count int) error {
-	if s.verb.Is("SHOW", "GET") && (s.report == nil || s.showsWarnings()) { // the warnings may be an earlier statement's
-		return nil
+	if s.verb.Is("SHOW", "GET") && (!s.forTool() || s.showsWarnings()) || count == unknownCount && s.onlyReadsLastStatement() {
+		return nil // the warnings may be an earlier statement's
 	}
 	if count == unknownCount && s.countsFoundRows() {
-		count = 0 // the list alone has to do
+		count = 0 // asking for the number would change FOUND_ROWS(), so only the list is read
 	}
 	warnings, err := readWarnings(s.ctx, s.Driver, count)
 	var failure *envelope.Error
@@ -76,12 +76,12 @@ func (s *statement) checkWarnings(count int) error {
 		failure, err = s.judge(warnings)
 	}
 	switch {
-	case err != nil: // which must not be wrapped, since driver.ErrBadConn would have the statement run again
+	case err != nil: // it must not be wrapped, since driver.ErrBadConn would have the statement run again
 		cause := dberror.Failure(s.ctx, err)
 		return reject(cause.Code, "rowjson's own statement to read the server's warnings failed, so the result could not be checked: %s", cause.Summary)
 	case failure != nil:
 		return cursor.Rejection{Failure: failure}
-	case s.report != nil:
+	case s.forTool():
 		*s.report = warnings
 	}
 	return nil
@@ -124,7 +124,8 @@ func (s *statement) judge(warnings Warnings) (*envelope.Error, error) {
 		return nil, nil
 	}
 	reads := tokens.IsQuery() || s.verb.Is("CALL")
-	conversions := conversionJudge{statement: s, tokens: tokens, reads: reads}
+	own := &query{tokens: tokens, asked: askedFor(tokens), compared: comparisons(tokens, s.Args)}
+	conversions := conversionJudge{statement: s, own: own, reads: reads, mayAsk: s.forTool() || !s.countsFoundRows()}
 	for _, w := range warnings.Listed {
 		harm, ok := harmful[w.Code]
 		if !ok || w.Level != "Warning" && w.Code != castOverflowed || harm.onlyWrites && reads {
@@ -137,6 +138,9 @@ func (s *statement) judge(warnings Warnings) (*envelope.Error, error) {
 			}
 			if intended {
 				continue
+			}
+			if !conversions.mayAsk {
+				harm.advice += " If the query does that already, use COUNT(*) OVER () in place of SQL_CALC_FOUND_ROWS, so that it can be checked."
 			}
 		}
 		return dberror.New(harm.code, dberror.Sentences("the server cut or misread a value: "+w.Message, harm.advice), nil), nil
@@ -159,20 +163,20 @@ func ignoresErrors(s sqltext.Tokens) bool {
 	return false
 }
 
-// forgetOldWarnings is for a connection on which only the server can tell a statement's
-// warnings. MariaDB keeps an earlier statement's until one uses a table.
+// forgetOldWarnings clears MariaDB's list of warnings, which it keeps until a statement uses a
+// table. That matters only where the number of warnings cannot be read from the driver's buffer.
 func (s *statement) forgetOldWarnings() error {
-	if _, counted := bufferOf(s.Driver); counted || s.report != nil || !cursor.State[connection](s.Driver).MariaDB {
+	if _, counted := bufferOf(s.Driver); counted || s.forTool() || !cursor.State[Server](s.Driver).MariaDB {
 		return nil
 	}
 	tokens := s.tokens()
-	if readsLastStatement(tokens) || tokens.References() != nil && !tokens.Has("DUAL", "EXTRACT", "TRIM", "SUBSTRING") { // which have a FROM too
+	if readsLastStatement(tokens) || tokens.References() != nil && !tokens.Has("DUAL", "EXTRACT", "TRIM", "SUBSTRING") { // these have a FROM too, which names no table
 		return nil
 	}
 	return Execute(s.ctx, s.Driver, "DO (SELECT 1 FROM (SELECT 1) one)")
 }
 
-// readsLastStatement reports whether s asks about the statement before it, which one of our own would become.
+// readsLastStatement reports whether s asks about the statement before it, so that we must send none in between.
 func readsLastStatement(s sqltext.Tokens) bool {
 	for i, t := range s {
 		if t.Is("ROW_COUNT", "FOUND_ROWS") && s.At(i+1).Is("(") || t.Is("WARNING_COUNT", "ERROR_COUNT") && s.Has("@") {
@@ -180,4 +184,9 @@ func readsLastStatement(s sqltext.Tokens) bool {
 		}
 	}
 	return s.At(0).Is("SHOW", "GET")
+}
+
+// onlyReadsLastStatement recognises SELECT FOUND_ROWS() and the like, which have no text to misread.
+func (s *statement) onlyReadsLastStatement() bool {
+	return s.verb.Is("SELECT") && !s.has("FROM", "?") && !strings.ContainsAny(s.SQL, `'"`) && readsLastStatement(s.tokens())
 }
