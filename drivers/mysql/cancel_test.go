@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -93,14 +92,28 @@ func TestKillDoesNotWaitForAFullPool(t *testing.T) {
 	})
 }
 
-func TestStopIsUnconfirmedWithoutASecondConnection(t *testing.T) {
+// Each of these waits seconds for a stop that never comes, so they run side by side whatever -parallel says.
+func TestCallGivesUpOnAStopThatCannotBeConfirmed(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		d.Exec(t, "CREATE TABLE t (id int)")
-		front, proxy := d.ThroughProxy(t)
-		if summary := cancelWrite(t, d, front.Open(t, "mysql"), func() { proxy.HoldNewConnections() }); !strings.Contains(summary, cursor.Unconfirmed) {
-			t.Error(summary)
+		var tests sync.WaitGroup
+		for name, test := range map[string]func(*testing.T, *dbtest.Database){
+			"no second connection": testStopWithoutASecondConnection,
+			"no deadline":          testQueryWithoutADeadlineOnADeadLink,
+			"a tool's link dies":   testToolReturnsWhereverItsLinkDies,
+			"an uncertain victim":  testNoKillIsSentUnlessItsVictimIsCertain,
+		} {
+			tests.Go(func() { t.Run(name, func(t *testing.T) { test(t, d) }) })
 		}
+		tests.Wait()
 	})
+}
+
+func testStopWithoutASecondConnection(t *testing.T, d *dbtest.Database) {
+	front, proxy := d.ThroughProxy(t)
+	if summary := cancelWrite(t, d, front.Open(t, "mysql"), func() { proxy.HoldNewConnections() }); !strings.Contains(summary, cursor.Unconfirmed) {
+		t.Error(summary)
+	}
 }
 
 type failingWriter struct{ first func() }
@@ -111,50 +124,44 @@ func (w failingWriter) Write([]byte) (int, error) {
 }
 
 // This fails if private.go can no longer reach a connection's socket.
-func TestQueryWithoutADeadlineGivesUpOnADeadLink(t *testing.T) {
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
-		front, proxy := d.ThroughProxy(t)
-		defer proxy.Close()
-		err := rowjson.Query(context.Background(), failingWriter{func() { proxy.Freeze() }}, front.Open(t, "mysql+json"), d.Numbers(12))
-		if !errors.Is(err, io.ErrClosedPipe) || !strings.Contains(err.Error(), cursor.Unconfirmed) {
-			t.Error(err)
-		}
-	})
+func testQueryWithoutADeadlineOnADeadLink(t *testing.T, d *dbtest.Database) {
+	front, proxy := d.ThroughProxy(t)
+	defer proxy.Close()
+	err := rowjson.Query(context.Background(), failingWriter{func() { proxy.Freeze() }}, front.Open(t, "mysql+json"), d.Numbers(12))
+	if !errors.Is(err, io.ErrClosedPipe) || !strings.Contains(err.Error(), cursor.Unconfirmed) {
+		t.Error(err)
+	}
 }
 
-func TestToolReturnsWhereverItsLinkDies(t *testing.T) {
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
-		var calls sync.WaitGroup
-		for _, text := range []string{"CONNECTION_ID", "@@hostname", "@@sql_mode", "SET SESSION", "START", "routines", "soundex", "SHOW WARNINGS", "ROLLBACK"} {
-			front, proxy := d.ThroughProxy(t)
-			db := applicationPool(t, front)
-			check(t, db.Ping())
-			list, err := tools.New([]tools.Source{{Name: "shop", DB: db}}, tools.Options{})
-			check(t, err)
-			tool := list[slices.IndexFunc(list, func(tool *tools.Tool) bool { return tool.Name() == "run_query" })]
-			held, _ := proxy.Hold(text)
-			calls.Go(func() {
-				defer proxy.Close()
-				ctx, cancel := context.WithCancel(t.Context())
-				defer cancel()
-				returned := make(chan struct{})
-				go func() {
-					defer close(returned)
-					_, _ = tool.Call(ctx, "SELECT soundex('a'), 1 / 0")
-				}()
-				select {
-				case <-held:
-				case <-returned:
-					t.Errorf("the call never sent %s", text)
-				}
-				cancel()
-				select {
-				case <-returned:
-				case <-time.After(9 * time.Second): // the contract is 5, and the rest is for a busy machine
-					t.Errorf("the call still waits for the answer to %s", text)
-				}
-			})
-		}
-		calls.Wait()
-	})
+func testToolReturnsWhereverItsLinkDies(t *testing.T, d *dbtest.Database) {
+	var calls sync.WaitGroup
+	for _, text := range []string{"CONNECTION_ID", "@@hostname", "@@sql_mode", "SET SESSION", "START", "routines", "soundex", "SHOW WARNINGS", "ROLLBACK"} {
+		front, proxy := d.ThroughProxy(t)
+		db := applicationPool(t, front)
+		check(t, db.Ping())
+		tool := toolsByName(t, tools.Source{DB: db}, tools.Options{})["run_query"]
+		held, _ := proxy.Hold(text)
+		calls.Go(func() {
+			defer proxy.Close()
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			returned := make(chan struct{})
+			go func() {
+				defer close(returned)
+				_, _ = tool.Call(ctx, "SELECT soundex('a'), 1 / 0")
+			}()
+			select {
+			case <-held:
+			case <-returned:
+				t.Errorf("the call never sent %s", text)
+			}
+			cancel()
+			select {
+			case <-returned:
+			case <-time.After(9 * time.Second): // the contract is 5, and the rest is for a busy machine
+				t.Errorf("the call still waits for the answer to %s", text)
+			}
+		})
+	}
+	calls.Wait()
 }

@@ -8,5 +8,6 @@ import (
 )
 
 func TestConformance(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) { enginetest.Run(t, enginetest.On(t, s)) }, "mariadb", "mysql")
 }

@@ -57,19 +57,24 @@ func (c commandConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	return conn, agent.Engine.Dedicate(ctx, conn)
 }
 
-// toolsOn returns a function that gives SQL to a tool on db, with writes allowed.
-func toolsOn(t *testing.T, db *sql.DB, o tools.Options) func(tool, query string) string {
-	list, err := tools.New([]tools.Source{{Name: "shop", DB: db, AllowWrites: true}}, o)
+func toolsByName(t *testing.T, source tools.Source, o tools.Options) map[string]*tools.Tool {
+	source.Name = "shop"
+	list, err := tools.New([]tools.Source{source}, o)
 	check(t, err)
-	return caller(t, list)
-}
-
-// caller returns a function that gives SQL to one of these tools.
-func caller(t *testing.T, list []*tools.Tool) func(tool, query string) string {
 	byName := map[string]*tools.Tool{}
 	for _, tool := range list {
 		byName[tool.Name()] = tool
 	}
+	return byName
+}
+
+// toolsOn returns a function that gives SQL to a tool on db, with writes allowed.
+func toolsOn(t *testing.T, db *sql.DB, o tools.Options) func(tool, query string) string {
+	return caller(t, toolsByName(t, tools.Source{DB: db, AllowWrites: true}, o))
+}
+
+// caller returns a function that gives SQL to one of these tools.
+func caller(t *testing.T, byName map[string]*tools.Tool) func(tool, query string) string {
 	return func(tool, query string) string {
 		input, _ := json.Marshal(map[string]string{"sql": query}) // which cannot fail on strings
 		document, err := byName[tool].Call(t.Context(), string(input))

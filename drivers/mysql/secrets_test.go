@@ -10,14 +10,6 @@ import (
 	"github.com/rowjson/rowjson/tools"
 )
 
-// newAccount makes an account for d that has no grant yet.
-func newAccount(t *testing.T, d *dbtest.Database) (name string, as *dbtest.Database) {
-	name = "u_" + d.Database[len(d.Database)-12:]
-	d.Exec(t, "CREATE USER "+name+" IDENTIFIED BY 'pw'")
-	t.Cleanup(func() { d.Exec(t, "DROP USER "+name) })
-	return name, d.As(name, "pw")
-}
-
 func TestToolsGiveNoCredential(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		d.Exec(t, "CREATE TABLE user (name text)", "CREATE VIEW people AS SELECT * FROM user")
@@ -49,7 +41,7 @@ func TestToolsGiveNoCredential(t *testing.T) {
 		envelopetest.Want(t, toolsOn(t, applicationPool(t, &system), tools.Options{})("run_query", "SELECT * FROM user"), envelope.PermissionDenied)
 
 		// This account may not see how the view is defined.
-		name, account := newAccount(t, d)
+		name, account := d.NewAccount(t)
 		d.Exec(t, "GRANT SELECT ON logins TO "+name)
 		call = toolsOn(t, commandPool(t, account), tools.Options{})
 		envelopetest.Want(t, call("run_query", "SELECT h FROM logins WHERE who = '"+name+"'"), envelope.PermissionDenied)
@@ -80,11 +72,9 @@ func TestToolsGiveNothingOfAnEarlierCall(t *testing.T) {
 
 func TestEachCallChecksTheGrantsOnWhatIsHidden(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
-		name, account := newAccount(t, d)
+		name, account := d.NewAccount(t)
 		d.Exec(t, "CREATE TABLE users (id int, password_hash text)", "GRANT SELECT (id) ON users TO "+name)
-		list, err := tools.New([]tools.Source{{Name: "shop", DB: commandPool(t, account), Hidden: &tools.Hidden{Columns: []string{"password_hash"}}}}, tools.Options{})
-		check(t, err)
-		call := caller(t, list)
+		call := caller(t, toolsByName(t, tools.Source{DB: commandPool(t, account), Hidden: &tools.Hidden{Columns: []string{"password_hash"}}}, tools.Options{}))
 		succeeded(t, call("run_query", "SELECT id FROM users"))
 		d.Exec(t, "GRANT SELECT ON users TO "+name)
 		envelopetest.Want(t, call("run_query", "SELECT * FROM users"), envelope.PermissionDenied)

@@ -59,37 +59,34 @@ func TestMissingLayerOfTheGuardIsNamed(t *testing.T) {
 	})
 }
 
-func TestNoKillIsSentUnlessItsVictimIsCertain(t *testing.T) {
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
-		d.Exec(t, "CREATE TABLE t (id int)")
-		var calls sync.WaitGroup
-		for name, c := range map[string]struct {
-			old, new string
-			restarts bool
-		}{
-			"the server has restarted": {"UUID_SHORT()", "0", true},
-			"a proxy has its own ids":  {"SELECT CONNECTION_ID()", fmt.Sprint("SELECT ", math.MaxInt32), false},
-			"Vitess":                   {"VERSION()", "'Vitess'", false},
-		} {
-			calls.Go(func() { // each waits for a stop that never comes
-				t.Run(name, func(t *testing.T) {
-					front, proxy := d.ThroughProxy(t)
-					killed, _ := proxy.Hold("KILL")
-					change := func() { proxy.Rewrite(c.old, c.new) }
-					if !c.restarts {
-						change()
-					}
-					if summary := cancelWrite(t, d, applicationPool(t, front), change); !strings.Contains(summary, cursor.Unconfirmed) {
-						t.Error(summary)
-					}
-					select {
-					case <-killed:
-						t.Error("a KILL was sent")
-					default:
-					}
-				})
+func testNoKillIsSentUnlessItsVictimIsCertain(t *testing.T, d *dbtest.Database) {
+	var calls sync.WaitGroup
+	for name, c := range map[string]struct {
+		old, new string
+		restarts bool
+	}{
+		"the server has restarted": {"UUID_SHORT()", "0", true},
+		"a proxy has its own ids":  {"SELECT CONNECTION_ID()", fmt.Sprint("SELECT ", math.MaxInt32), false},
+		"Vitess":                   {"VERSION()", "'Vitess'", false},
+	} {
+		calls.Go(func() { // each waits for a stop that never comes
+			t.Run(name, func(t *testing.T) {
+				front, proxy := d.ThroughProxy(t)
+				killed, _ := proxy.Hold("KILL")
+				change := func() { proxy.Rewrite(c.old, c.new) }
+				if !c.restarts {
+					change()
+				}
+				if summary := cancelWrite(t, d, applicationPool(t, front), change); !strings.Contains(summary, cursor.Unconfirmed) {
+					t.Error(summary)
+				}
+				select {
+				case <-killed:
+					t.Error("a KILL was sent")
+				default:
+				}
 			})
-		}
-		calls.Wait()
-	})
+		})
+	}
+	calls.Wait()
 }

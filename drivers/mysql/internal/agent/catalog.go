@@ -40,8 +40,8 @@ func (catalogReader) Tables(ctx context.Context, q catalog.Querier, _ string, sc
 		args, func() {}, &global, &granted); err != nil {
 		return nil, err
 	}
-	// The list of tables has those with any privilege. Only the list of columns
-	// says which, and it has to open every table.
+	// information_schema.tables lists each table on which the account has any privilege. Only
+	// information_schema.columns tells which it may read, but that is slow: it opens every table.
 	query := "SELECT table_schema, table_name FROM information_schema.tables WHERE " + inSchemas
 	if global == 0 && granted < len(schemas) {
 		query = "SELECT table_schema, table_name FROM information_schema.columns WHERE privileges LIKE '%select%' AND " + inSchemas
@@ -65,7 +65,7 @@ func (catalogReader) Summarize(ctx context.Context, q catalog.Querier, _ string,
 }
 
 func (catalogReader) Reference(_ string, t *catalog.Table) string {
-	return syntax.QuoteName(t.Schema) + "." + syntax.QuoteName(t.Name)
+	return qualifiedName{t.Schema, t.Name}.sql()
 }
 
 // scanTables selects from a view of information_schema, given its text from the

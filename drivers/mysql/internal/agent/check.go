@@ -37,17 +37,20 @@ var (
 // excess collects where an account has some privileges, and the SQL that takes them away.
 type excess struct{ found, fix []string }
 
+// add notes that g holds some of the privileges, at the place that what names.
 func (e *excess) add(r rights, g grant, what string, held []string) {
-	if len(held) == 0 || slices.Contains(e.found, what) && r.role != "" { // a role's grants repeat the account's
+	known := slices.Contains(e.found, what)
+	if len(held) == 0 || known && r.role != "" { // a role's grants repeat the account's
 		return
 	}
-	if !slices.Contains(e.found, what) {
+	if !known {
 		e.found = append(e.found, what)
 	}
 	switch {
-	case r.role != "" && !slices.Contains(e.fix, r.loseRole):
-		e.fix = append(e.fix, r.loseRole)
 	case r.role != "":
+		if !slices.Contains(e.fix, r.revokeRole) {
+			e.fix = append(e.fix, r.revokeRole)
+		}
 	case held[0] == allPrivileges:
 		e.fix = append(e.fix, g.revoke(allPrivileges), "GRANT SELECT ON "+g.level+" TO "+g.grantee)
 	default:
@@ -84,14 +87,13 @@ func (inspector) Check(ctx context.Context, db *sql.DB, use agent.Use) ([]agent.
 	if err != nil {
 		return findings, err
 	}
-	if admin.found == nil {
-		return append(findings, agent.Finding{Subject: "account", Text: account + " is not a superuser"}, agent.WritesFinding(use, writes.found, writes.fix)), nil
+	superuser := agent.Finding{Subject: "account", Text: account + " is not a superuser"}
+	if admin.found != nil {
+		superuser.Level, superuser.Fix = agent.Problem, admin.fix
+		superuser.Text = account + " is a superuser, by " + agent.Some(admin.found) + ": connect as an account that has only what the agent needs"
+		if strings.HasPrefix(account, "root@") { // root may be someone's only way in, so the fix is a new account
+			superuser.Fix, writes.fix = []string{"CREATE USER 'agent'@'%' IDENTIFIED BY 'choose one'", "GRANT SELECT ON your_database.* TO 'agent'@'%'"}, nil
+		}
 	}
-	if strings.HasPrefix(account, "root@") { // likely someone's only way in, so it is not told to give that up
-		admin.fix, writes.fix = []string{"CREATE USER 'agent'@'%' IDENTIFIED BY 'choose one'", "GRANT SELECT ON your_database.* TO 'agent'@'%'"}, nil
-	}
-	return append(findings, agent.Finding{
-		Level: agent.Problem, Subject: "account", Fix: admin.fix,
-		Text: account + " is a superuser, by " + agent.Some(admin.found) + ": connect as an account that has only what the agent needs",
-	}, agent.WritesFinding(use, writes.found, writes.fix)), nil
+	return append(findings, superuser, agent.WritesFinding(use, writes.found, writes.fix)), nil
 }

@@ -32,7 +32,7 @@ func FuzzPolicy(f *testing.F) {
 			}
 			var n names
 			n.add(s, "shop")
-			if lookup := (&session{settings: &state}).lookup(n); strings.ContainsAny(lookup, ";\\\"#") {
+			if lookup := (&session{settings: &state}).lookupQuery(n); strings.ContainsAny(lookup, ";\\\"#") {
 				t.Errorf("the text of %q has reached our own query: %s", sql, lookup)
 			}
 		}

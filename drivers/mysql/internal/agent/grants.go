@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -12,7 +13,7 @@ import (
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
-// grant is one line of SHOW GRANTS, which alone shows what comes from a role. The
+// grant is one line of SHOW GRANTS, the only source that includes what comes from a role. The
 // line itself is never kept, since MariaDB's holds the password's hash.
 type grant struct {
 	privileges    []string // in upper case, without their columns
@@ -23,7 +24,7 @@ type grant struct {
 }
 
 func parseGrant(line string) (g grant) {
-	tokens := slices.Collect(syntax.Tokens(line))
+	tokens := syntax.Lex(line)
 	index := func(words ...string) int {
 		return slices.IndexFunc(tokens, func(t sqltext.Token) bool { return t.Is(words...) })
 	}
@@ -62,10 +63,9 @@ func parseGrant(line string) (g grant) {
 
 // commaList splits at the commas that are outside parentheses.
 func commaList(tokens []sqltext.Token) (items [][]sqltext.Token) {
-	start, within := 0, false
-	for i, t := range tokens {
-		within = t.Is("(") || within && !t.Is(")")
-		if t.Is(",") && !within {
+	start := 0
+	for i, t := range sqltext.TopLevel(tokens) {
+		if t.Is(",") {
 			items, start = append(items, tokens[start:i]), i+1
 		}
 	}
@@ -85,7 +85,7 @@ func (g grant) covers(schema, table string) bool {
 		return g.schema == schema && g.table == table
 	}
 	like := strings.NewReplacer(`\\_`, `_`, `\\%`, `%`, `_`, `.`, `%`, `.*`).Replace(regexp.QuoteMeta(g.schema))
-	matched, _ := regexp.MatchString("^"+like+"$", schema) // it was quoted
+	matched, _ := regexp.MatchString("^"+like+"$", schema) // QuoteMeta has made the pattern valid
 	return g.schema == "" || matched
 }
 
@@ -97,8 +97,8 @@ func (g grant) revoke(privileges ...string) string {
 type rights struct {
 	conn   *sql.Conn
 	grants []grant
-	// role is "" for the account alone. loseRole is the SQL that takes it from the account.
-	role, loseRole string
+	// role is "" for the account alone. revokeRole is the SQL that takes it from the account.
+	role, revokeRole string
 }
 
 // eachRole calls fn for the account alone, and then under each role that it can
@@ -108,36 +108,33 @@ func eachRole(ctx context.Context, db *sql.DB, fn func(rights) error) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }() // which closes it
+	defer func() { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }() // database/sql then closes it
 	if _, err := conn.ExecContext(ctx, "SET SESSION sql_mode = '', sql_quote_show_create = 1, sql_select_limit = 9223372036854775807, sql_big_selects = 1"); err != nil {
 		return err
 	}
-	take := func(role string) (r rights, err error) {
-		r.conn = conn
-		if _, err := conn.ExecContext(ctx, "SET ROLE "+role); err != nil {
-			return r, err
+	// visit returns the grants with which it has called fn.
+	visit := func(r rights) ([]grant, error) {
+		if _, err := conn.ExecContext(ctx, "SET ROLE "+cmp.Or(r.role, "NONE")); err != nil {
+			return nil, err
 		}
 		var line string
-		err = catalog.Scan(ctx, conn, "SHOW GRANTS", nil, func() { r.grants = append(r.grants, parseGrant(line)) }, &line)
-		return r, err
+		if err := catalog.Scan(ctx, conn, "SHOW GRANTS", nil, func() { r.grants = append(r.grants, parseGrant(line)) }, &line); err != nil {
+			return nil, err
+		}
+		return r.grants, fn(r)
 	}
-	own, err := take("NONE")
-	if err == nil {
-		err = fn(own)
+	own, err := visit(rights{conn: conn})
+	if err != nil {
+		return err
 	}
-	for _, g := range own.grants {
+	for _, g := range own {
 		for _, role := range g.roles {
-			var r rights
-			if err == nil {
-				r, err = take(role)
-			}
-			if err == nil {
-				r.role, r.loseRole = role, "REVOKE "+role+" FROM "+g.grantee
-				err = fn(r)
+			if _, err := visit(rights{conn: conn, role: role, revokeRole: "REVOKE " + role + " FROM " + g.grantee}); err != nil {
+				return err
 			}
 		}
 	}
-	return err
+	return nil
 }
 
 // grantee is the current account, as information_schema spells it.

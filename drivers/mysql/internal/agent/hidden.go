@@ -10,7 +10,7 @@ import (
 	"github.com/rowjson/rowjson/internal/drivercall"
 )
 
-// checkedGrants says under which grants a connection was last unable to read what is hidden.
+// checkedGrants are the grants under which a connection was last found unable to read what is hidden.
 type checkedGrants struct {
 	hidden *catalog.Hidden
 	digest [sha256.Size]byte // of SHOW GRANTS, whose text can hold a password's hash

@@ -34,7 +34,7 @@ func (inspector) MissingGrants(ctx context.Context, db *sql.DB, q agent.Trial, r
 	if err := db.QueryRowContext(ctx, "SELECT current_user(), coalesce(database(), '') LIMIT 1").Scan(&account, &table.schema); err != nil {
 		return nil, err
 	}
-	references := sqltext.Tokens(slices.Collect(syntax.Tokens(q.SQL))).References()
+	references := syntax.Lex(q.SQL).References()
 	i := slices.IndexFunc(references, func(r sqltext.Reference) bool { return r.Parts[len(r.Parts)-1] == table.name })
 	if i < 0 { // a view reads it
 		return nil, nil

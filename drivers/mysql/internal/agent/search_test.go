@@ -10,10 +10,9 @@ import (
 func TestEveryChangeOfTheCatalogIsCounted(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
-		user := "c_" + d.Database[len(d.Database)-12:]
-		d.Exec(t, "CREATE USER "+user+" IDENTIFIED BY 'pw'", "GRANT INSERT ON "+d.Database+".* TO "+user)
-		defer d.Exec(t, "DROP USER "+user)
-		db := d.As(user, "pw").Open(t, "mysql")
+		user, account := d.NewAccount(t)
+		d.Exec(t, "GRANT INSERT ON "+d.Database+".* TO "+user)
+		db := account.Open(t, "mysql")
 		changes := func() string {
 			text, err := catalogReader{}.Version(t.Context(), db, nil)
 			if err != nil || text == "" {

@@ -6,7 +6,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -56,11 +55,11 @@ func (s *session) start(ctx context.Context, o agent.SessionOptions) (err error)
 		return err
 	}
 	wanted, readOnly := s.settings.forCall(o.Timeout), s.settings.readOnlyVariable()
-	alone := !s.write && s.settings.exclusive && s.settings.Direct() && !wanted.isOff("autocommit")
-	if alone {
+	withoutTransaction := !s.write && s.settings.exclusive && s.settings.Direct() && !wanted.isOff("autocommit")
+	if withoutTransaction {
 		wanted.set(readOnly, "1")
 	}
-	if err := s.settings.change(ctx, s.link.Top, wanted); err != nil || alone && s.settings.current[readOnly] == "1" {
+	if err := s.settings.change(ctx, s.link.Top, wanted); err != nil || withoutTransaction && s.settings.current[readOnly] == "1" {
 		return err
 	}
 	s.inTransaction, s.answered = true, true
@@ -88,7 +87,7 @@ func (s *session) Syntax() sqltext.Dialect { return s.settings.syntax() }
 // QueryContext prepares the query, so that the server takes it as a single statement even
 // under multiStatements.
 func (s *session) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	query = s.settings.exempt(query)
+	query = s.settings.withoutJoinLimit(query)
 	stmt, err := s.conn.PrepareContext(ctx, query)
 	switch err = s.noteAnswer(ctx, err); {
 	case errors.Is(err, &mysql.MySQLError{Number: rows.Unpreparable}):
@@ -101,12 +100,12 @@ func (s *session) QueryContext(ctx context.Context, query string, args ...any) (
 }
 
 func (s *session) Open(ctx context.Context, statement cursor.Statement, _ *cursor.Plan) (cursor.Cursor, error) {
-	unseen, err := s.admit(ctx, &statement)
+	screen, err := s.admit(ctx, &statement)
 	if err != nil {
 		return nil, err
 	}
 	result, err := rows.Open(ctx, statement, &s.warnings)
-	if err != nil || !unseen {
+	if err != nil || !screen {
 		return result, err
 	}
 	return screened{result}, nil
@@ -119,11 +118,11 @@ func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.
 	return rows.Exec(ctx, statement, &s.warnings)
 }
 
-// admit makes the checks that need the connection. unseen says that the statement reads
-// something which we could not look into, so its rows have to be screened.
-func (s *session) admit(ctx context.Context, statement *cursor.Statement) (unseen bool, err error) {
+// admit makes the checks that need the connection. screen says that the statement reads
+// something which we could not look into, so its rows have to be [screened].
+func (s *session) admit(ctx context.Context, statement *cursor.Statement) (screen bool, err error) {
 	statement.Syntax, s.warnings = s.Syntax(), rows.Warnings{}
-	tokens := sqltext.Tokens(slices.Collect(statement.Syntax.Tokens(statement.SQL)))
+	tokens := statement.Syntax.Lex(statement.SQL)
 	if err := refuseSecrets(tokens, s.settings.database, s.settings.MariaDB); err != nil {
 		return false, err
 	}
@@ -135,12 +134,11 @@ func (s *session) admit(ctx context.Context, statement *cursor.Statement) (unsee
 			return false, agent.OwnFailure("make the session read-only for a procedure", err)
 		}
 	}
-	unseen, err = s.lookInto(ctx, tokens)
-	return unseen || tokens.RunsCode() || tokens.At(0).Is("SHOW"), err
+	screen, err = s.lookInto(ctx, tokens)
+	return screen || tokens.RunsCode() || tokens.At(0).Is("SHOW"), err
 }
 
-// Warnings includes notes, since that is all that a rounded decimal gets. It leaves
-// out the one in which MySQL repeats the query of an EXPLAIN.
+// Warnings includes notes, since a rounded decimal gets only a note.
 func (s *session) Warnings(context.Context) (messages []string, count int, err error) {
 	count = s.warnings.Count
 	for _, w := range s.warnings.Listed {
@@ -154,7 +152,7 @@ func (s *session) Warnings(context.Context) (messages []string, count int, err e
 }
 
 func (s *session) Commit(ctx context.Context) error {
-	_, err := s.conn.ExecContext(ctx, s.settings.ending("COMMIT"))
+	_, err := s.conn.ExecContext(ctx, s.settings.onlyEnding("COMMIT"))
 	s.committed = err == nil
 	return agent.OwnFailure("commit", err)
 }
@@ -163,17 +161,13 @@ func (s *session) End(ctx context.Context, statement sqltext.Tokens) (end agent.
 	for _, stmt := range s.statements {
 		_ = stmt.Close()
 	}
-	undone, kept := false, false
+	var undone, kept bool
 	err := s.conn.Raw(func(any) (err error) {
-		if s.inTransaction && !s.committed {
-			if err = rows.Execute(ctx, s.link.Top, s.settings.ending("ROLLBACK")); err == nil && s.write {
-				kept, err = rows.KeptChanges(ctx, s.link.Driver)
-			}
+		kept, err = s.rollBack(ctx)
+		if undone = err == nil; !undone || s.spoiled || s.settings.exclusive {
+			return err
 		}
-		if undone = err == nil; undone && !s.spoiled && !s.settings.exclusive {
-			err = s.settings.change(ctx, s.link.Top, s.settings.usual)
-		}
-		return err
+		return s.settings.change(ctx, s.link.Top, s.settings.usual)
 	})
 	end.Reusable = err == nil && !s.spoiled
 	switch {
@@ -186,4 +180,15 @@ func (s *session) End(ctx context.Context, statement sqltext.Tokens) (end agent.
 		end.Caveat = "Its changes to a table without transactions (such as MyISAM) could not be rolled back."
 	}
 	return end
+}
+
+// rollBack ends the transaction if it is still open. kept says that some changes could not be undone.
+func (s *session) rollBack(ctx context.Context) (kept bool, err error) {
+	if !s.inTransaction || s.committed {
+		return false, nil
+	}
+	if err := rows.Execute(ctx, s.link.Top, s.settings.onlyEnding("ROLLBACK")); err != nil || !s.write {
+		return false, err
+	}
+	return rows.KeptChanges(ctx, s.link.Driver)
 }

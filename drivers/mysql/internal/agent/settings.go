@@ -24,8 +24,8 @@ type variables map[string]string
 // settings are what the tools know of one connection.
 type settings struct {
 	rows.Server
-	// exclusive says that the command has opened it, so no application can change its
-	// variables or mind ours. They are then read once, and never put back.
+	// exclusive says that the command has opened the connection, so no application shares
+	// its variables. They are then read once, and never put back.
 	exclusive bool
 	// usual are the variables that it came with, and current those that it has now.
 	usual, current variables
@@ -98,16 +98,16 @@ func (s *settings) read(ctx context.Context, conn driver.Conn) error {
 		}
 		return err
 	}
-	err := ask(names...)
-	for i := 0; rows.IsRefusal(err) && i < len(names); i++ {
-		switch alone := ask(names[i]); {
-		case alone != nil && names[i] == "sql_mode":
-			return agent.OwnFailure("read sql_mode, without which the guard cannot tell where a statement ends,", alone)
-		case alone != nil && !rows.IsRefusal(alone):
-			return alone
+	switch err := ask(names...); {
+	case rows.IsRefusal(err):
+		for _, name := range names {
+			if err := ask(name); err != nil && name == "sql_mode" {
+				return agent.OwnFailure("read sql_mode, without which the guard cannot tell where a statement ends,", err)
+			} else if err != nil && !rows.IsRefusal(err) {
+				return err
+			}
 		}
-	}
-	if err != nil && !rows.IsRefusal(err) {
+	case err != nil:
 		return err
 	}
 	s.usual, s.current = found, maps.Clone(found)
@@ -131,7 +131,7 @@ func (v variables) raise(name string, least uint64) {
 // isOff is false for a variable that the server lacks.
 func (v variables) isOff(name string) bool { return v[name] == "0" || v[name] == "OFF" }
 
-// forRightValues returns the variables under which the server neither cuts nor misreads what it need not.
+// forRightValues returns the usual variables, changed so that the server cuts and misreads as little as it can.
 func (s *settings) forRightValues() variables {
 	v := maps.Clone(s.usual)
 	v.set("character_set_client", "utf8mb4")
@@ -140,7 +140,7 @@ func (s *settings) forRightValues() variables {
 		v.set("collation_connection", "utf8mb4_general_ci")
 	}
 	v.raise("group_concat_max_len", 64<<20)
-	if v["max_recursive_iterations"] == "1000" { // the default, which a list of three years' days passes
+	if v["max_recursive_iterations"] == "1000" { // the default is too low for a list of three years' days
 		v["max_recursive_iterations"] = "100000"
 	}
 	// Text is sorted by only this many bytes. For its older collations MySQL pads every
@@ -205,8 +205,8 @@ func (s *settings) change(ctx context.Context, conn driver.Conn, to variables) e
 		case err == nil:
 		case !rows.IsRefusal(err), needed[name] != "", to[name] == s.usual[name]:
 			return agent.OwnFailure(cmp.Or(needed[name], "put "+name+" back"), err)
-		case s.current[name] == s.usual[name]: // so that it is not tried again
-			delete(s.usual, name)
+		case s.current[name] == s.usual[name]:
+			delete(s.usual, name) // so that it is not tried again
 		}
 	}
 	return nil
@@ -229,9 +229,9 @@ func (s *settings) assign(ctx context.Context, conn driver.Conn, to variables, n
 	return nil
 }
 
-// exempt frees one of the tools' own queries from max_join_size, which still holds for
+// withoutJoinLimit frees one of the tools' own queries from max_join_size, which still holds for
 // the caller's.
-func (s *settings) exempt(query string) string {
+func (s *settings) withoutJoinLimit(query string) string {
 	rest, isSelect := strings.CutPrefix(strings.TrimSpace(query), "SELECT")
 	switch {
 	case !s.current.isOff("sql_big_selects") || !isSelect:
@@ -242,9 +242,9 @@ func (s *settings) exempt(query string) string {
 	return "SELECT /*+ SET_VAR(sql_big_selects = ON) */" + rest
 }
 
-// ending returns a COMMIT or a ROLLBACK that only ends its transaction. Under some values
+// onlyEnding returns a COMMIT or a ROLLBACK that only ends its transaction. Under some values
 // of completion_type a plain one starts another, or hangs up.
-func (s *settings) ending(verb string) string {
+func (s *settings) onlyEnding(verb string) string {
 	if kind := s.current["completion_type"]; kind == "" || kind == "0" || kind == "NO_CHAIN" {
 		return verb
 	}

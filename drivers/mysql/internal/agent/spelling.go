@@ -24,18 +24,21 @@ var (
 // escapes these a second time, and reads their UTF-8 as if it were Latin-1.
 func (s spelling) expression(listed string) string {
 	if !s.mariaDB {
-		listed = latin1Run.ReplaceAllStringFunc(unescape(listed), func(run string) string {
-			var original []byte
-			for _, r := range run {
-				original = append(original, byte(r))
-			}
-			if !utf8.Valid(original) { // it really is Latin-1, as in _latin1'é'
-				return run
-			}
-			return string(original)
-		})
+		listed = latin1Run.ReplaceAllStringFunc(unescape(listed), restoreUTF8)
 	}
 	return s.forSession(listed)
+}
+
+// restoreUTF8 undoes the reading of UTF-8 as Latin-1.
+func restoreUTF8(misread string) string {
+	var original []byte
+	for _, r := range misread {
+		original = append(original, byte(r))
+	}
+	if !utf8.Valid(original) { // it really is Latin-1, as in _latin1'é'
+		return misread
+	}
+	return string(original)
 }
 
 // forSession rewrites the strings in printed SQL for a session in which a

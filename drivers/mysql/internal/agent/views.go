@@ -66,7 +66,7 @@ func (s *session) lookInto(ctx context.Context, statement sqltext.Tokens) (unsee
 	}
 	seen := map[qualifiedName]bool{}
 	for first := true; first || next.tables != nil; first = false {
-		found, err := drivercall.QueryText(ctx, s.link.Top, s.settings.exempt(s.lookup(next)))
+		found, err := drivercall.QueryText(ctx, s.link.Top, s.settings.withoutJoinLimit(s.lookupQuery(next)))
 		if err = s.noteAnswer(ctx, err); err != nil {
 			return false, agent.OwnFailure("look into views, which is the layer of the guard that keeps credentials back,", err)
 		}
@@ -85,7 +85,7 @@ func (s *session) lookInto(ctx context.Context, statement sqltext.Tokens) (unsee
 				unseen = true
 			default:
 				seen[view] = true
-				body := sqltext.Tokens(slices.Collect(printedSyntax.Tokens(definition)))
+				body := printedSyntax.Lex(definition)
 				if what := credentialsIn(body, view.schema, s.settings.MariaDB); what != "" {
 					return false, denied("%s, which the view %q reads, can show passwords or their hashes, so the tools refuse it. %s", what, view.name, listsAccounts)
 				}
@@ -96,12 +96,15 @@ func (s *session) lookInto(ctx context.Context, statement sqltext.Tokens) (unsee
 	return unseen, nil
 }
 
-// lookup returns the query for what n stands for. It has literals, since arguments would
-// take a second round trip. As it uses a table, MariaDB also forgets its old warnings.
-func (s *session) lookup(n names) string {
+// lookupQuery returns the query for the views and functions among n. Each row has a kind
+// ("view", "function", "writable" or none), a schema, a name and a definition.
+//
+// It has literals, since arguments would take a second round trip. As it uses a table, it also
+// makes MariaDB forget its old warnings.
+func (s *session) lookupQuery(n names) string {
 	query := "SELECT '', '', '', '' FROM (SELECT 1) one"
 	if name := s.settings.readOnlyVariable(); s.settings.Direct() && s.settings.current[name] != "" {
-		// Clearing the last id covers the ways to it that no guard can list, such as SHOW VARIABLES.
+		// The last inserted id is cleared, since no guard can list all ways to read it, such as SHOW VARIABLES.
 		query = "SELECT IF(@@" + name + ", '', 'writable'), CAST(LAST_INSERT_ID(0) AS CHAR), '', '' FROM (SELECT 1) one"
 	}
 	var schemas, tables []string

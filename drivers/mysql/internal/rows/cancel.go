@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"slices"
 	"strconv"
 
 	"github.com/go-sql-driver/mysql"
@@ -21,7 +20,7 @@ func (Engine) Canceler(ctx context.Context, s cursor.Statement) (none cursor.Can
 	if s.Dial == nil && configOf(s.Driver) == nil {
 		return none, nil
 	}
-	if !cursor.State[Server](s.Driver).identified && readsLastStatement(slices.Collect(Syntax.Tokens(s.SQL))) {
+	if !cursor.State[Server](s.Driver).identified && readsLastStatement(Syntax.Lex(s.SQL)) {
 		return none, nil // asking for the id would change what the statement reads
 	}
 	server, err := Identify(ctx, s.Driver)

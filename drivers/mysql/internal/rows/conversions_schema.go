@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql/driver"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/rowjson/rowjson/internal/drivercall"
@@ -78,7 +77,7 @@ func viewsBehind(ctx context.Context, conn driver.Conn, q *query) ([]*query, err
 // readView counts only the conversions that a view applies to a column of text. Its
 // YEAR(born) of a real date must not excuse a mistake in the statement that reads it.
 func readView(ctx context.Context, conn driver.Conn, definition string) (*query, error) {
-	s := sqltext.Tokens(slices.Collect(Syntax.Tokens(definition)))
+	s := Syntax.Lex(definition)
 	view := &query{tokens: s, compared: comparisons(s, nil)}
 	err := view.readColumns(ctx, conn)
 	for i, t := range s {

@@ -57,8 +57,8 @@ func (Engine) CheckBefore(ctx context.Context, s engine.Unsent) error {
 		}
 		return nil
 	}
-	for tokens := range Syntax.Statements(s.SQL) {
-		if write := sqltext.Tokens(tokens); write.ChangesRows() && write.Has("WHERE", "JOIN", "SELECT") && !ignoresErrors(write) {
+	for write := range Syntax.Statements(s.SQL) {
+		if write.ChangesRows() && write.Has("WHERE", "JOIN", "SELECT") && !ignoresErrors(write) {
 			return dberror.New(envelope.InternalError, "MySQL only warns when it misreads a value, and this Execer hides the connection that has the warnings. "+
 				`Open the database as "mysql+json", or pass its *sql.DB, *sql.Conn or *sql.Tx.`, nil)
 		}

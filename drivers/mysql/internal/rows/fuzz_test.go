@@ -2,10 +2,7 @@ package rows
 
 import (
 	"database/sql/driver"
-	"slices"
 	"testing"
-
-	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 // A trial statement is cut together from the comparisons, so they must lie in the SQL in order.
@@ -14,7 +11,7 @@ func FuzzComparisons(f *testing.F) {
 		f.Add(sql, "1x")
 	}
 	f.Fuzz(func(t *testing.T, sql, arg string) {
-		s := sqltext.Tokens(slices.Collect(Syntax.Tokens(sql)))
+		s := Syntax.Lex(sql)
 		askedFor(s)
 		end := 0
 		for _, c := range comparisons(s, []driver.NamedValue{{Value: arg}, {Value: int64(1)}}) {

@@ -19,8 +19,7 @@ func (Engine) Splits(s cursor.Statement) bool {
 	if strings.Contains(s.SQL, `\'`) || strings.Contains(s.SQL, `\"`) { // their meaning depends on sql_mode
 		return false
 	}
-	for tokens := range Syntax.Statements(s.SQL) {
-		statement := sqltext.Tokens(tokens)
+	for statement := range Syntax.Statements(s.SQL) {
 		first := statement.At(0)
 		compound := first.Is("IF", "CASE", "LOOP", "WHILE", "REPEAT", "FOR", "DECLARE", "END") || first.Is("BEGIN") && len(statement) > 2
 		if compound || !sqltext.IsVerb(statement.Verb()) || readsLastStatement(statement) && !first.Is("SHOW") {

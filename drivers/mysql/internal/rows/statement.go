@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"hash/maphash"
-	"slices"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -39,7 +38,7 @@ func newStatement(ctx context.Context, s cursor.Statement, report *Warnings) sta
 func (s *statement) forTool() bool { return s.report != nil }
 
 // tokens returns those of all the statements in the SQL.
-func (s *statement) tokens() sqltext.Tokens { return slices.Collect(s.Syntax.Tokens(s.SQL)) }
+func (s *statement) tokens() sqltext.Tokens { return s.Syntax.Lex(s.SQL) }
 
 // has reports whether the SQL has one of these keywords. It allocates nothing.
 func (s *statement) has(keywords ...string) bool {

@@ -186,7 +186,10 @@ func readsLastStatement(s sqltext.Tokens) bool {
 	return s.At(0).Is("SHOW", "GET")
 }
 
-// onlyReadsLastStatement recognises SELECT FOUND_ROWS() and the like, which have no text to misread.
+// onlyReadsLastStatement recognises SELECT FOUND_ROWS() and the like, which have no value to misread.
 func (s *statement) onlyReadsLastStatement() bool {
-	return s.verb.Is("SELECT") && !s.has("FROM", "?") && !strings.ContainsAny(s.SQL, `'"`) && readsLastStatement(s.tokens())
+	tokens := s.tokens()
+	return s.verb.Is("SELECT") && readsLastStatement(tokens) && !slices.ContainsFunc(tokens, func(t sqltext.Token) bool {
+		return t.Kind == sqltext.String || t.Kind == sqltext.Number || t.Is("?", "FROM")
+	})
 }
