@@ -2,7 +2,6 @@ package tools
 
 import (
 	"context"
-	"database/sql/driver"
 	"encoding/json"
 	"slices"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/rowjson/rowjson/internal/agent/advisor"
 	"github.com/rowjson/rowjson/internal/agent/catalog"
 	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
@@ -25,8 +25,8 @@ const (
 // adviceState is what a source keeps for giving advice.
 type adviceState struct {
 	timeLimit time.Duration
-	// cleared has, until they expire, the doubts that the catalog has ruled out. So a right
-	// join or sort costs its round trips only once. It can only withhold advice.
+	// cleared has the doubts that the catalog has ruled out, each with the time that it expires.
+	// So a right join or sort costs its round trips only once. A stale entry only withholds advice.
 	cleared *lru.Cache[doubtKey, time.Time]
 }
 
@@ -40,13 +40,13 @@ func newAdviceState() *adviceState {
 // advise ends the summary of a query that has succeeded with what may be wrong with its
 // answer. It never fails the call. A named query gets none, since its caller cannot mend
 // it, and may not be meant to see other values.
-func (c *call) advise(ctx context.Context, s sqltext.Tokens, syntax sqltext.Dialect) {
-	if c.def.source != "" || c.args.file != "" || !s.IsQuery() || c.source.agent.Policy.Writes(s) {
+func (c *call) advise(ctx context.Context, s statement) {
+	if c.def.source != "" || c.args.file != "" || !s.tokens.IsQuery() || c.source.agent.Policy.Writes(s.tokens) {
 		return
 	}
 	rows, _, _ := c.doc.Counts()
-	doubts := advisor.Read(c.args.sql, s, syntax, c.source.engineName).Doubts(advisor.ReadAnswer(c.doc.Held(), rows))
-	doubts = slices.DeleteFunc(doubts, c.source.isCleared)
+	answer := advisor.Answer{Rows: rows, Columns: c.doc.Preview.Columns, First: firstRow(c.doc.Preview.Rows)}
+	doubts := slices.DeleteFunc(c.read(s).Doubts(answer), c.source.isCleared)
 	if len(doubts) == 0 {
 		return
 	}
@@ -57,32 +57,34 @@ func (c *call) advise(ctx context.Context, s sqltext.Tokens, syntax sqltext.Dial
 	defer cancel()
 	// On a dead link, a probe takes seconds to stop. The answer does not wait for that.
 	found := make(chan string, len(doubts))
-	go c.source.confirm(ctx, &callersView{source: c.source, statement: s, syntax: syntax}, doubts, found)
+	go c.source.confirm(ctx, &callersView{source: c.source, statement: s}, doubts, found)
 	for {
 		select {
 		case sentence, more := <-found:
 			if !more {
 				return
 			}
-			earlier := c.doc.Note
-			if c.doc.Note = dberror.Sentences(earlier, dberror.Redact(sentence)); c.fits() != nil {
-				c.doc.Note = earlier
-			}
+			c.addNote(dberror.Redact(sentence))
 		case <-giveUp:
 			return
 		}
 	}
 }
 
-func (s *source) keyOf(d advisor.Doubt) doubtKey {
-	if s.caller == nil {
-		return doubtKey{doubt: d.Key}
+// read returns the caller's statement as the advisor understands it.
+func (c *call) read(s statement) *advisor.Query {
+	return advisor.Read(c.args.sql, s.tokens, s.syntax, engine.Name(c.source.engine))
+}
+
+func firstRow(rows []row) row {
+	if len(rows) == 0 {
+		return nil
 	}
-	return doubtKey{s.caller.Role, d.Key}
+	return rows[0]
 }
 
 func (s *source) isCleared(d advisor.Doubt) bool {
-	expires, ok := s.advice.cleared.Get(s.keyOf(d))
+	expires, ok := s.advice.cleared.Get(doubtKey{s.caller.role, d.Key})
 	return ok && time.Now().Before(expires)
 }
 
@@ -98,27 +100,27 @@ func (s *source) confirm(ctx context.Context, db *callersView, doubts []advisor.
 			given = append(given, sentence)
 			found <- sentence
 		case cleared && !db.failed && d.Key != "" && len(d.Key) <= longestKey:
-			s.advice.cleared.Add(s.keyOf(d), time.Now().Add(cacheLifetime))
+			s.advice.cleared.Add(doubtKey{s.caller.role, d.Key}, time.Now().Add(cacheLifetime))
 		}
 	}
 }
 
 // callersView is the [advisor.Database] of one statement. It sees what the caller would.
 type callersView struct {
-	source    *source
-	statement sqltext.Tokens
-	syntax    sqltext.Dialect
+	source *source
+	statement
 
-	uses         []tableUse
-	read, failed bool // of the catalog
+	uses   []tableUse // the statement's tables
+	read   bool       // the catalog has been asked for them
+	failed bool       // and could not tell
 }
 
-// Describe reads all the statement's tables at the first need of one.
+// Describe reads all the statement's tables when it is first called.
 func (v *callersView) Describe(ctx context.Context, r sqltext.Reference) (found *catalog.Table) {
 	if !v.read {
 		v.read = true
 		v.failed = ctx.Err() != nil || v.source.browse(ctx, func(b *browser) error {
-			v.uses = b.scopeOf(ctx, v.statement).uses
+			v.uses = b.scopeOf(ctx, v.tokens).uses
 			return ctx.Err()
 		}) != nil
 	}
@@ -144,14 +146,3 @@ func (v *callersView) Select(ctx context.Context, query string) ([][]json.RawMes
 func (*callersView) IsSecret(table, column string) bool { return mayHoldSecret(table, column) }
 
 func (v *callersView) SQLName(name string) string { return v.source.agent.SQLName(v.syntax, name) }
-
-// geometryAdvice is for a preview, whose cells are JSON.
-func geometryAdvice(e element) string {
-	if len(e.rows) == 0 {
-		return ""
-	}
-	return advisor.Geometry(advisor.Answer{Columns: e.columns, First: mapped(e.rows[0], func(cell driver.Value) json.RawMessage {
-		raw, _ := cell.(json.RawMessage)
-		return raw
-	})})
-}

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"cmp"
+	"database/sql/driver"
 	"encoding/json"
 	"maps"
 	"math"
@@ -22,7 +23,21 @@ const (
 	maxInput = 7 * maxSQL
 )
 
-// parseArguments takes what models commonly send, where it can mean one thing only.
+// arguments hold what a call's parameters have set.
+type arguments struct {
+	datasource, database, schema string
+	pattern, search, table, sql  string
+	file                         string
+	tables                       []string
+	offset                       int
+	limit                        *int
+	// These are for a named query. given has its arguments by position, and values has
+	// all that it binds, defaults included.
+	given  map[int]driver.Value
+	values []driver.NamedValue
+}
+
+// parseArguments accepts the slips that models commonly make, where they can mean only one thing.
 func parseArguments(def *definition, input string) (a arguments, err error) {
 	members, err := parseObject(def, input)
 	if err != nil {

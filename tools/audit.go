@@ -23,8 +23,8 @@ func (c *call) audit(ctx context.Context, failure *envelope.Error, size int, ela
 		attrs = append(attrs, slog.String("caller", c.callerName))
 	}
 	if c.source != nil {
-		if c.source.caller != nil && c.source.caller.Role != "" {
-			attrs = append(attrs, slog.String("role", c.source.caller.Role))
+		if c.source.caller.role != "" {
+			attrs = append(attrs, slog.String("role", c.source.caller.role))
 		}
 		attrs = append(attrs, slog.String("datasource", c.source.Name))
 		if c.args.sql != "" {
@@ -52,7 +52,7 @@ func (c *call) audit(ctx context.Context, failure *envelope.Error, size int, ela
 	c.box.Logger.LogAttrs(ctx, slog.LevelInfo, "tool call", append(attrs, slog.Int("bytes", size), slog.Duration("duration", elapsed))...)
 }
 
-// loggedArguments returns those of a named query, as a JSON object.
+// loggedArguments returns the arguments of a named query as a JSON object, with secrets masked.
 func (c *call) loggedArguments() string {
 	secret := c.bindsSecret()
 	arguments := map[string]driver.Value{}

@@ -15,21 +15,28 @@ import (
 // browser turns the names that a model gives into the catalog's own. Only
 // those ever reach a query.
 type browser struct {
-	catalog  catalog.Reader
-	tx       *transaction
-	hidden   *catalog.Hidden
-	cache    *catalogCache
+	source  *source
+	catalog catalog.Reader
+	tx      *transaction
+	hidden  *catalog.Hidden
+	// databases is nil until it has been read.
+	databases []catalog.Database
+
+	// These are set by open.
 	database string // "" for the connection's own
 	foreign  bool   // database is not the connection's own
 	schemas  []catalog.Schema
-	// tablesOf has the schemas that have been read, so that one call reads each once.
-	tablesOf map[string][]*catalog.Table
+	tablesOf map[string][]*catalog.Table // by schema, so that one call reads each schema once
+
+	// These are set by index.
+	indexed []*catalog.Table            // sorted
+	byName  map[string][]*catalog.Table // by each way to write a table, in lower case
 }
 
 // browse runs fn on the source's catalog, in a read-only transaction.
 func (s *source) browse(ctx context.Context, fn func(*browser) error) error {
 	_, err := s.transact(ctx, false, func(tx *transaction) error {
-		b := &browser{catalog: s.agent.Catalog(), tx: tx, hidden: s.hidden, cache: s.cache}
+		b := &browser{source: s, catalog: s.agent.Catalog(), tx: tx, hidden: s.hidden}
 		if s.agent.Hider != nil {
 			b.hidden = s.agent.Hider.HiddenIn(tx.Session)
 		}
@@ -39,24 +46,34 @@ func (s *source) browse(ctx context.Context, fn func(*browser) error) error {
 }
 
 // browsing makes a tool of a function that reads the catalog.
-func browsing(fn func(*call, context.Context, *browser) (result, error)) toolFunc {
-	return func(c *call, ctx context.Context) (r result, err error) {
-		err = c.source.browse(ctx, func(b *browser) (err error) {
-			r, err = fn(c, ctx, b)
-			return err
-		})
-		return r, err
+func browsing(fn func(*call, context.Context, *browser) error) func(*call, context.Context) error {
+	return func(c *call, ctx context.Context) error {
+		return c.source.browse(ctx, func(b *browser) error { return fn(c, ctx, b) })
 	}
 }
 
-// open picks the database, and reads its schemas.
+func (b *browser) allDatabases(ctx context.Context) (_ []catalog.Database, err error) {
+	if b.databases == nil {
+		if b.databases, err = b.catalog.Databases(ctx, b.tx); err != nil {
+			b.databases = nil
+		}
+	}
+	return b.databases, err
+}
+
+func pickDatabase(name string, databases []catalog.Database) (catalog.Database, error) {
+	return pick(envelope.DatabaseNotFound, "database", name, databases, func(d catalog.Database) string { return d.Name })
+}
+
+// open picks a database, which is the connection's own for "", and reads its schemas.
 func (b *browser) open(ctx context.Context, database string) (err error) {
+	b.database, b.foreign = "", false
 	if database != "" {
-		databases, err := b.catalog.Databases(ctx, b.tx)
+		databases, err := b.allDatabases(ctx)
 		if err != nil {
 			return err
 		}
-		d, err := pick(envelope.DatabaseNotFound, "database", database, databases, func(d catalog.Database) string { return d.Name })
+		d, err := pickDatabase(database, databases)
 		// If the server needs a connection for each database, that is the answer even
 		// for a name that this account cannot see.
 		if !d.Current && slices.ContainsFunc(databases, func(d catalog.Database) bool { return d.Separate }) {
@@ -73,13 +90,16 @@ func (b *browser) open(ctx context.Context, database string) (err error) {
 	return err
 }
 
-// searchedSchemas opens the call's database, and returns the schemas that it searches.
-func (b *browser) searchedSchemas(ctx context.Context, a arguments) (schemas []string, err error) {
-	if err := b.open(ctx, a.database); err != nil {
+func schemaName(s catalog.Schema) string { return s.Name }
+
+// searchedSchemas opens a database. It returns the given schema or, for "", those that
+// are searched by default.
+func (b *browser) searchedSchemas(ctx context.Context, database, schema string) (schemas []string, err error) {
+	if err := b.open(ctx, database); err != nil {
 		return nil, err
 	}
-	if a.schema != "" {
-		s, err := pick(envelope.SchemaNotFound, "schema", a.schema, b.schemas, func(s catalog.Schema) string { return s.Name })
+	if schema != "" {
+		s, err := pick(envelope.SchemaNotFound, "schema", schema, b.schemas, schemaName)
 		return []string{s.Name}, err
 	}
 	for _, s := range b.schemas {
@@ -92,6 +112,7 @@ func (b *browser) searchedSchemas(ctx context.Context, a arguments) (schemas []s
 
 // tables returns, sorted, the tables of schemas that are not hidden.
 func (b *browser) tables(ctx context.Context, schemas []string) (tables []*catalog.Table, err error) {
+	schemas = slices.Compact(slices.Sorted(slices.Values(schemas)))
 	var unread []string
 	for _, schema := range schemas {
 		if _, read := b.tablesOf[schema]; !read {
@@ -110,7 +131,7 @@ func (b *browser) tables(ctx context.Context, schemas []string) (tables []*catal
 			}
 		}
 	}
-	for _, schema := range slices.Compact(slices.Sorted(slices.Values(schemas))) {
+	for _, schema := range schemas {
 		tables = append(tables, b.tablesOf[schema]...)
 	}
 	return tables, nil
@@ -124,14 +145,14 @@ func (b *browser) summarize(ctx context.Context, tables []*catalog.Table) error 
 	return b.catalog.Summarize(ctx, b.tx, b.database, tables)
 }
 
-// describe is readDetails with the operator's joins, and their notes on columns.
+// describe is readDetails, and then adds the operator's joins and notes on columns.
 func (b *browser) describe(ctx context.Context, tables []*catalog.Table) error {
 	if _, err := b.readDetails(ctx, tables); err != nil {
 		return err
 	}
 	for _, t := range tables {
 		for i, c := range t.Columns {
-			t.Columns[i].Comment = dberror.Sentences(c.Comment, b.tx.source.notes.Column(t, c.Name))
+			t.Columns[i].Comment = dberror.Sentences(c.Comment, b.source.notes.Column(t, c.Name))
 		}
 	}
 	return b.addJoins(ctx, tables)
@@ -144,7 +165,7 @@ func (b *browser) readDetails(ctx context.Context, tables []*catalog.Table) (has
 		return false, nil
 	}
 	for _, t := range tables { // it may have been described before
-		*t = catalog.Table{Schema: t.Schema, Name: t.Name, Partition: t.Partition, Type: t.Type, EstimatedRows: t.EstimatedRows, Comment: t.Comment}
+		*t = *t.WithoutDetails()
 	}
 	if err := b.catalog.Describe(ctx, b.tx, b.database, tables); err != nil || b.hidden == nil {
 		return false, err
@@ -162,25 +183,16 @@ func compareTables(a, b *catalog.Table) int {
 	return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
 }
 
-// sqlName returns name as SQL has to write it.
-func (b *browser) sqlName(name string) string { return b.tx.agent.SQLName(b.tx.Syntax(), name) }
-
-// schemasIn returns, in lower case, each schema that one of names may begin with.
-func schemasIn(names ...string) map[string]bool {
-	schemas := map[string]bool{}
-	for _, name := range names {
-		name = strings.ToLower(name)
-		for i := range len(name) {
-			if name[i] == '.' {
-				schemas[name[:i]] = true
-			}
-		}
-		if parts := splitName(name); len(parts) > 1 {
-			schemas[parts[len(parts)-2]] = true
-		}
+// findTable looks in sorted tables. It returns nil if none has this very name.
+func findTable(tables []*catalog.Table, schema, name string) *catalog.Table {
+	if i, found := slices.BinarySearchFunc(tables, &catalog.Table{Schema: schema, Name: name}, compareTables); found {
+		return tables[i]
 	}
-	return schemas
+	return nil
 }
+
+// sqlName returns name as SQL has to write it.
+func (b *browser) sqlName(name string) string { return b.source.agent.SQLName(b.tx.Syntax(), name) }
 
 // pick returns the item with this name, or the only one with it in another letter case.
 func pick[T any](code envelope.Code, noun, name string, items []T, nameOf func(T) string) (found T, err error) {

@@ -40,7 +40,7 @@ type Caller struct {
 func For(ts []*Tool, c Caller) ([]*Tool, error) {
 	offered, err := c.offer(ts)
 	if err != nil {
-		return nil, fmt.Errorf("tools: %w", fmt.Errorf("caller %q: %w", c.Name, err))
+		return nil, fmt.Errorf("tools: %w", fmt.Errorf("caller %q: %w", c.Name, err)) // Unwrap takes off only the package's name
 	}
 	return offered, nil
 }
@@ -63,7 +63,7 @@ func (c *Caller) offer(ts []*Tool) (offered []*Tool, err error) {
 			if boxes[t.box], err = t.box.narrow(c); err != nil {
 				return nil, err
 			}
-			sources = append(sources, mapped(t.box.sources, func(s *source) string { return s.Name })...)
+			sources = append(sources, mapped(t.box.sources, sourceName)...)
 		}
 		def, err := boxes[t.box].offer(t.def, c)
 		if err != nil && slices.Contains(c.Tools, t.Name()) {
@@ -87,57 +87,64 @@ func (c *Caller) offer(ts []*Tool) (offered []*Tool, err error) {
 	return offered, nil
 }
 
+// identity is as much of a [Caller] as a call's transaction needs. The zero value is the
+// source's own account.
+type identity struct {
+	name, role string
+	settings   map[string]string
+}
+
+func (id identity) hasRoleOrSettings() bool { return id.role != "" || len(id.settings) > 0 }
+
 // narrow returns the toolbox as c sees it.
 func (b *toolbox) narrow(c *Caller) (*toolbox, error) {
-	own := &Caller{Name: c.Name, Role: c.Role, Settings: map[string]string{}}
-	if b.caller != nil {
-		own.Role = cmp.Or(c.Role, b.caller.Role)
-		maps.Copy(own.Settings, b.caller.Settings)
-	}
-	maps.Copy(own.Settings, c.Settings)
 	if c.Name == "" {
 		return nil, errors.New("a caller needs a name")
 	}
-	narrowed := &toolbox{Options: b.Options, caller: own, maxFileBytes: b.maxFileBytes}
-	narrowed.SampleValues = b.SampleValues && (c.Tools == nil || slices.Contains(c.Tools, runQueryTool))
+	narrowed := &toolbox{Options: b.Options, maxFileBytes: b.maxFileBytes}
+	narrowed.SampleValues = b.SampleValues && c.mayUse(runQueryTool)
 	for _, s := range b.sources {
 		if c.Sources != nil && !containsFold(c.Sources, s.Name) {
 			continue
 		}
-		if err := s.checkRole(own); err != nil {
+		theirs := *s
+		theirs.AllowWrites = s.AllowWrites && c.AllowWrites
+		theirs.caller = identity{c.Name, cmp.Or(c.Role, s.caller.role), map[string]string{}}
+		maps.Copy(theirs.caller.settings, s.caller.settings)
+		maps.Copy(theirs.caller.settings, c.Settings)
+		if err := theirs.checkRole(); err != nil {
 			return nil, err
 		}
-		theirs := *s
-		theirs.AllowWrites, theirs.caller = s.AllowWrites && c.AllowWrites, own
 		narrowed.sources = append(narrowed.sources, &theirs)
 	}
 	return narrowed, nil
 }
 
-func (s *source) checkRole(c *Caller) error {
-	if c.Role == "" && len(c.Settings) == 0 {
+func (c *Caller) mayUse(tool string) bool { return c.Tools == nil || slices.Contains(c.Tools, tool) }
+
+func (s *source) checkRole() error {
+	if !s.caller.hasRoleOrSettings() {
 		return nil
 	}
 	if s.agent.CheckRole == nil {
-		return fmt.Errorf("a role or a setting is no boundary on source %q (%s): leave it out of the caller's sources, or give each caller a source with an account of its own", s.Name, s.dialect)
+		return fmt.Errorf("a role or a setting is no boundary on source %q (%s): leave it out of the caller's sources, or give each caller a source with an account of its own", s.Name, s.agent.Dialect)
 	}
-	return s.agent.CheckRole(c.Role, c.Settings)
+	return s.agent.CheckRole(s.caller.role, s.caller.settings)
 }
 
-// checkCallerSQL refuses what could take a caller out of its role. That holds for a
-// caller without one too, which could otherwise take the role of another.
+// checkCallerSQL refuses what could take a caller out of its role. A caller without a role
+// is checked too, since it could otherwise take the role of another.
 func (s *source) checkCallerSQL(statement sqltext.Tokens) error {
-	policy := s.agent.Policy
-	if s.caller == nil || policy.RefuseCaller == nil && s.caller.Role == "" && len(s.caller.Settings) == 0 {
+	if s.caller.name == "" || s.agent.Policy.RefuseCaller == nil && !s.caller.hasRoleOrSettings() {
 		return nil
 	}
-	return policy.CheckCaller(statement)
+	return s.agent.Policy.CheckCaller(statement)
 }
 
 // offer returns def as it is on b, which has been narrowed to c. It returns nil, and
 // no error, for a tool that c has no need of.
 func (b *toolbox) offer(def *definition, c *Caller) (*definition, error) {
-	if c.Tools != nil && !slices.Contains(c.Tools, def.name) {
+	if !c.mayUse(def.name) {
 		return nil, fmt.Errorf("%s is not among the caller's tools", def.name)
 	}
 	if len(b.sources) == 0 {
@@ -161,9 +168,7 @@ func (b *toolbox) offer(def *definition, c *Caller) (*definition, error) {
 
 // assumeCaller narrows the call to the caller in ctx, if there is one.
 func (c *call) assumeCaller(ctx context.Context) error {
-	if c.box.caller != nil {
-		c.callerName = c.box.caller.Name
-	}
+	c.callerName = c.box.sources[0].caller.name // a tool has at least one source, and all have the same caller
 	caller, ok := ctx.Value(callerKey{}).(*Caller)
 	if !ok {
 		return nil

@@ -26,13 +26,15 @@ type catalogCache struct {
 	keys    atomic.Pointer[keptKeys]
 }
 
-// stamp says when something was read from the catalog.
+// stamp says how long something that was read from the catalog stays current.
 type stamp struct {
-	version string
+	version string // see [catalog.Versioner]
 	expires time.Time
 }
 
-func stampOf(version string) stamp { return stamp{version, time.Now().Add(cacheLifetime)} }
+func newStamp(version string, lifetime time.Duration) stamp {
+	return stamp{version, time.Now().Add(lifetime)}
+}
 
 func (s stamp) current(version string) bool {
 	return s.version == version && time.Now().Before(s.expires)
@@ -59,7 +61,7 @@ func (b *browser) cacheVersion(ctx context.Context, tables []*catalog.Table) (st
 		return "", nil
 	}
 	// All the schemas count, so that calls about different ones get the same version.
-	version, err := b.version(ctx, mapped(b.schemas, func(s catalog.Schema) string { return s.Name }))
+	version, err := catalog.Version(ctx, b.catalog, b.tx, mapped(b.schemas, schemaName))
 	if version == "" {
 		return "", err
 	}
@@ -72,12 +74,12 @@ func (b *browser) foreignKeys(ctx context.Context, tables, to []*catalog.Table) 
 	if len(tables) == 0 {
 		return nil, nil
 	}
-	schemas := schemasOf(tables)
+	schemas := catalog.SchemasOf(tables)
 	version, err := b.cacheVersion(ctx, tables)
 	if err != nil {
 		return nil, err
 	}
-	if kept := b.cache.keys.Load(); kept != nil && kept.current(version) && slices.Equal(kept.schemas, schemas) {
+	if kept := b.source.cache.keys.Load(); kept != nil && kept.current(version) && slices.Equal(kept.schemas, schemas) {
 		return kept.tables, nil
 	}
 	if version != "" {
@@ -85,7 +87,7 @@ func (b *browser) foreignKeys(ctx context.Context, tables, to []*catalog.Table) 
 	}
 	keyed, err := b.catalog.ForeignKeys(ctx, b.tx, b.database, schemas, to)
 	if err == nil && version != "" {
-		b.cache.keys.Store(&keptKeys{stampOf(version), schemas, keyed})
+		b.source.cache.keys.Store(&keptKeys{newStamp(version, cacheLifetime), schemas, keyed})
 	}
 	return keyed, err
 }
@@ -105,7 +107,7 @@ func (c *catalogCache) search(version string, read searchFunc, schemas, fragment
 	case version != "" && !current && c.filling.TryLock():
 		defer c.filling.Unlock()
 		c.index.Store(nil)
-		kept = &keptIndex{stamp: stampOf(version), schemas: schemas}
+		kept = &keptIndex{stamp: newStamp(version, cacheLifetime), schemas: schemas}
 		err := read(schemas, nil, func(e catalog.Entry) {
 			kept.Add(e)
 			found(e)

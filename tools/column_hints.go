@@ -12,118 +12,7 @@ import (
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/agent/catalog"
 	"github.com/rowjson/rowjson/internal/dberror"
-	"github.com/rowjson/rowjson/internal/sqltext"
 )
-
-// scope is the tables that a statement names.
-type scope struct {
-	uses    []tableUse
-	aliases []string // that it gives to its own columns
-	// home is the database of the first of them, where other tables are looked for.
-	home  *browser
-	index *tableIndex
-}
-
-// tableUse is a described table, under the name that a statement gives it.
-type tableUse struct {
-	*catalog.Table
-	label sqltext.Token
-}
-
-// scopeOf describes the tables of s. It leaves out those that it cannot read.
-func (b *browser) scopeOf(ctx context.Context, s sqltext.Tokens) (sc scope) {
-	sc.aliases = aliases(s)
-	refs := s.References()
-	refs = refs[:min(len(refs), maxTables)]
-	names := mapped(refs, nameOf)
-	databases, _ := b.databasesIn(ctx, names)
-	placed := make([]bool, len(refs))
-	for _, database := range append(databases, "") {
-		in := &browser{catalog: b.catalog, tx: b.tx, hidden: b.hidden, cache: b.cache}
-		index, err := in.index(ctx, arguments{database: database}, names)
-		if err != nil {
-			continue
-		}
-		var uses []tableUse
-		var tables []*catalog.Table
-		for i, r := range refs {
-			if placed[i] || database != "" && len(r.Parts) != 3 {
-				continue
-			}
-			for _, t := range in.fitting(index, names[i]) {
-				uses, placed[i] = append(uses, tableUse{t, r.Label}), true
-				if !slices.Contains(tables, t) {
-					tables = append(tables, t)
-				}
-			}
-		}
-		if tables == nil {
-			continue
-		}
-		if err := in.describe(ctx, tables); err != nil {
-			continue
-		}
-		if sc.home == nil {
-			sc.home, sc.index = in, index
-		}
-		sc.uses = append(sc.uses, uses...)
-	}
-	return sc
-}
-
-// qualified returns a column of u as the statement has to write it.
-func (sc scope) qualified(u tableUse, column string) string {
-	label := u.label.Text
-	if u.label.Kind == sqltext.Name {
-		label = sc.home.tx.Syntax().QuoteName(label)
-	}
-	return label + "." + sc.home.sqlName(column)
-}
-
-// qualifiedForms returns each way to write the columns that have one of these names.
-func (sc scope) qualifiedForms(names ...string) (forms []string) {
-	for _, u := range sc.uses {
-		for _, name := range names {
-			if column := columnNamed(u.Table, name); column != "" && len(forms) <= mostListed {
-				forms = appendNew(forms, sc.qualified(u, column))
-			}
-		}
-	}
-	return forms
-}
-
-// columnNamed returns the column of t that has this name in any letter case, or "".
-func columnNamed(t *catalog.Table, name string) (found string) {
-	for _, c := range t.Columns {
-		if c.Name == name {
-			return name
-		}
-		if found == "" && strings.EqualFold(c.Name, name) {
-			found = c.Name
-		}
-	}
-	return found
-}
-
-func (sc scope) columns() []catalog.Column {
-	return slices.Concat(mapped(sc.uses, func(u tableUse) []catalog.Column { return u.Columns })...)
-}
-
-func (sc scope) columnNames() (names []string) {
-	seenTables, seenNames := map[*catalog.Table]bool{}, map[string]bool{}
-	for _, u := range sc.uses {
-		if seenTables[u.Table] {
-			continue
-		}
-		seenTables[u.Table] = true
-		for _, c := range u.Columns {
-			if !seenNames[c.Name] {
-				seenNames[c.Name], names = true, append(names, c.Name)
-			}
-		}
-	}
-	return names
-}
 
 // nameInMessage finds the name that a message quotes, or else ends with.
 var nameInMessage = regexp.MustCompile(`"(.+?)"|'(.+?)'|: ([^:'"]+)$`)
@@ -167,7 +56,7 @@ func (sc scope) columnHint(ctx context.Context, missing string) (hint, suggested
 	names := sc.columnNames()
 	name := lastPart(missing)
 	near := nearest(name, names)
-	// An alias that is the missing name itself is out of reach, or stands for that very column.
+	// If an alias has the very name that is missing, suggesting it would only repeat the mistake.
 	if alias := nearest(name, sc.aliases); near == nil && alias != nil && !strings.EqualFold(alias[0], name) {
 		hint = didYouMean(quotedAll(alias))
 		if names != nil {
@@ -184,12 +73,12 @@ func (sc scope) columnHint(ctx context.Context, missing string) (hint, suggested
 	forms := sc.qualifiedForms(near...)
 	switch qualifier := lastPart(strings.TrimSuffix(missing, "."+name)); {
 	case slices.Contains(near, name) && (name == missing || slices.Contains(forms, qualifier+"."+sc.home.sqlName(name))):
-		// It is written as it should be, so it is quoted wrongly or out of reach.
+		// The name is spelt right, so it is quoted wrongly, or used where its table is not visible.
 		return quoted(name) + " is " + listOf(forms) + ", which may not be visible in that part of the statement.", ""
 	case len(sc.uses) == 1 && (name == missing || strings.EqualFold(qualifier, sc.uses[0].label.Text)):
 		forms = quotedAll(near)
 	}
-	hint = didYouMean(forms[:min(len(forms), 5)])
+	hint = didYouMean(first(forms, 5))
 	if !strings.EqualFold(near[0], name) {
 		hint = dberror.Sentences(hint, sc.elsewhere(ctx, name, false))
 	}
@@ -217,8 +106,10 @@ func (sc scope) elsewhere(ctx context.Context, name string, thorough bool) strin
 	defer cancel()
 	var parents []*catalog.Table
 	for _, u := range sc.uses {
-		for _, key := range keysOf(u.Table) {
-			parents = append(parents, sc.index.exactly(key.Schema, key.Table)...)
+		for _, key := range u.Keys() {
+			if t := findTable(sc.home.indexed, key.Schema, key.Table); t != nil {
+				parents = append(parents, t)
+			}
 		}
 	}
 	holders := sc.holders(ctx, parents, name)
@@ -228,20 +119,20 @@ func (sc scope) elsewhere(ctx context.Context, name string, thorough bool) strin
 	var joins []string
 	for _, t := range holders {
 		if condition := sc.joinCondition(t); condition != "" && len(joins) < 3 {
-			joins = append(joins, sc.home.sqlName(t.Name)+"."+sc.home.sqlName(columnNamed(t, name))+", with JOIN "+sc.tableName(t)+" ON "+condition)
+			joins = append(joins, sc.home.sqlName(t.Name)+"."+sc.home.sqlName(t.Column(name).Name)+", with JOIN "+sc.tableName(t)+" ON "+condition)
 		}
 	}
 	switch {
 	case joins != nil:
 		return "There is " + strings.Join(joins, "; or ") + "."
 	case len(holders) > 0:
-		return "It is a column of " + strings.Join(mapped(holders[:min(len(holders), 5)], sc.tableName), ", ") + ", which the statement does not use."
+		return "It is a column of " + strings.Join(mapped(first(holders, 5), sc.tableName), ", ") + ", which the statement does not use."
 	}
 	return ""
 }
 
-// holders describes the first of candidates that the statement does not use, and
-// returns those that have the column.
+// holders returns those of candidates that have the column, and that the statement does
+// not use. It looks at a bounded number of them.
 func (sc scope) holders(ctx context.Context, candidates []*catalog.Table, column string) []*catalog.Table {
 	const most = 50
 	skip := map[*catalog.Table]bool{}
@@ -251,27 +142,25 @@ func (sc scope) holders(ctx context.Context, candidates []*catalog.Table, column
 	var tables []*catalog.Table
 	for _, t := range candidates {
 		if !skip[t] && len(tables) < most {
-			skip[t], tables = true, append(tables, &catalog.Table{Schema: t.Schema, Name: t.Name, Type: t.Type})
+			skip[t], tables = true, append(tables, t.WithoutDetails())
 		}
 	}
-	if tables == nil {
+	if sc.home.describe(ctx, tables) != nil {
 		return nil
 	}
-	if err := sc.home.describe(ctx, tables); err != nil {
-		return nil
-	}
-	return slices.DeleteFunc(tables, func(t *catalog.Table) bool { return columnNamed(t, column) == "" })
+	return filtered(tables, func(t *catalog.Table) bool { return t.Column(column) != nil })
 }
 
 var plainRun = regexp.MustCompile(`[a-z0-9]+`)
 
 func (sc scope) tablesWithColumn(ctx context.Context, name string) []*catalog.Table {
 	found := map[*catalog.Table]bool{}
-	err := sc.home.eachEntry(ctx, sc.index.listed(), plainRun.FindAllString(strings.ToLower(name), 1), func(e catalog.Entry) {
-		if strings.EqualFold(e.Column, name) {
-			for _, t := range sc.index.exactly(e.Schema, e.Table) {
-				found[t] = true
-			}
+	err := sc.home.eachEntry(ctx, sc.home.listed(), plainRun.FindAllString(strings.ToLower(name), 1), func(e catalog.Entry) {
+		if !strings.EqualFold(e.Column, name) {
+			return
+		}
+		if t := findTable(sc.home.indexed, e.Schema, e.Table); t != nil {
+			found[t] = true
 		}
 	})
 	if err != nil {
@@ -291,12 +180,12 @@ func (sc scope) joinCondition(t *catalog.Table) string {
 		return strings.Join(pairs, " AND ")
 	}
 	for _, u := range sc.uses {
-		for _, key := range keysOf(u.Table) {
+		for _, key := range u.Keys() {
 			if key.Schema == t.Schema && key.Table == t.Name {
 				return equate(key.References, u, key.Columns)
 			}
 		}
-		for _, key := range keysOf(t) {
+		for _, key := range t.Keys() {
 			if key.Schema == u.Schema && key.Table == u.Name {
 				return equate(key.Columns, u, key.References)
 			}

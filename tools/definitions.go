@@ -10,10 +10,10 @@ import (
 type definition struct {
 	name, description string
 	parameters        []parameter
-	run               toolFunc
-	// tooLarge says how to get under MaxRows or MaxBytes. If it is nil, the failure
-	// says only what fitted.
-	tooLarge func(*call, overflow) string
+	// run fills the document of a call that has its arguments and its source.
+	run func(*call, context.Context) error
+	// sizeHint says how to get a result under MaxRows or MaxBytes.
+	sizeHint func(*call, overflow) string
 
 	// bare is the argument that an input which is not a JSON object stands for, or "".
 	// Some frameworks show a model no schema.
@@ -25,14 +25,6 @@ type definition struct {
 	writes     bool // it may change a database
 	allSources bool // it is not about one source
 	needless   bool // the sources can be used without it, so Lean leaves it out
-}
-
-// toolFunc is what a tool does, given a call that has its arguments and its source.
-type toolFunc func(*call, context.Context) (result, error)
-
-// streaming makes a tool of a function that streams rows into the call's document.
-func streaming(fn func(*call, context.Context) error) toolFunc {
-	return func(c *call, ctx context.Context) (result, error) { return result{}, fn(c, ctx) }
 }
 
 func (d *definition) parameter(name string) *parameter {
@@ -82,7 +74,7 @@ func (b *toolbox) definitions() []*definition {
 		description: "What each datasource holds.",
 		parameters:  []parameter{datasourceParameter(nil)},
 		run:         (*call).listDatasources,
-		tooLarge:    fixedAdvice("Only a higher limit can show it."),
+		sizeHint:    fixedHint("Only a higher limit can show it."),
 		allSources:  true,
 		needless:    len(b.sources) == 1,
 	}, {
@@ -90,48 +82,48 @@ func (b *toolbox) definitions() []*definition {
 		description: "The server's databases.",
 		parameters:  []parameter{datasource},
 		run:         browsing((*call).listDatabases),
-		tooLarge:    fixedAdvice("Query the catalog with run_query instead."),
+		sizeHint:    fixedHint("Query the catalog with run_query instead."),
 		needless:    true,
 	}, {
 		name:        "list_all_schemas",
 		description: "A database's schemas.",
 		parameters:  []parameter{datasource, databaseParameter},
 		run:         browsing((*call).listSchemas),
-		tooLarge:    fixedAdvice("Query the catalog with run_query instead."),
+		sizeHint:    fixedHint("Query the catalog with run_query instead."),
 		needless:    true,
 	}, {
 		name:        listTablesTool,
 		description: "Start here: tables with their columns and keys. search takes words, pattern a name.",
 		parameters:  []parameter{datasource, databaseParameter, schemaParameter, patternParameter, searchParameter, offsetParameter},
 		run:         browsing((*call).listTables),
-		tooLarge:    fixedAdvice("Not even one table fitted. Add 1 to offset to pass over it."),
+		sizeHint:    fixedHint("Not even one table fitted. Add 1 to offset to pass over it."),
 	}, {
 		name:        describeTool,
 		description: "Columns, keys, indexes, a view's SQL.",
 		parameters:  []parameter{datasource, tablesParameter, databaseParameter, schemaParameter},
 		run:         (*call).describeTables,
-		tooLarge:    fixedAdvice("Not even one table fitted. Query the catalog with run_query for the columns that you need."),
+		sizeHint:    fixedHint("Not even one table fitted. Query the catalog with run_query for the columns that you need."),
 		bare:        tablesParameter.name,
 	}, {
 		name:        previewTool,
 		description: "First rows, long cells shortened.",
 		parameters:  []parameter{datasource, tableParameter, databaseParameter, schemaParameter, limitParameter},
 		run:         (*call).previewTable,
-		tooLarge:    (*call).adviseOnPreview,
+		sizeHint:    (*call).previewSizeHint,
 		bare:        tableParameter.name,
 	}, {
 		name:        runQueryTool,
 		description: querying,
 		parameters:  queryParameters,
 		run:         (*call).runQuery,
-		tooLarge:    (*call).adviseOnStatement,
+		sizeHint:    (*call).statementSizeHint,
 		bare:        sqlParameter.name,
 	}, {
 		name:        executeTool,
 		description: writing,
 		parameters:  []parameter{datasource, sqlParameter},
-		run:         streaming((*call).executeSQL),
-		tooLarge:    (*call).adviseOnStatement,
+		run:         (*call).executeSQL,
+		sizeHint:    (*call).statementSizeHint,
 		bare:        sqlParameter.name,
 		writes:      b.writable(),
 		needless:    !b.writable(),
@@ -145,8 +137,8 @@ func (b *toolbox) writable() bool {
 
 // dialects names the SQL of the sources, for a description.
 func (b *toolbox) dialects() string {
-	if distinct := slices.Compact(mapped(b.sources, func(s *source) string { return s.dialect })); len(distinct) == 1 {
+	if distinct := slices.Compact(mapped(b.sources, func(s *source) string { return s.agent.Dialect })); len(distinct) == 1 {
 		return distinct[0]
 	}
-	return strings.Join(mapped(b.sources, func(s *source) string { return s.dialect + " on " + s.Name }), ", ")
+	return strings.Join(mapped(b.sources, func(s *source) string { return s.agent.Dialect + " on " + s.Name }), ", ")
 }

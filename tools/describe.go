@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/rowjson/rowjson/envelope"
@@ -43,33 +42,28 @@ type description struct {
 	referencedBy []string
 	remark       string // a sentence for the summary, or ""
 	sample       sample
+	leftOut      bool // to fit MaxBytes
 }
 
-func (c *call) describeTables(ctx context.Context) (result, error) {
+func (c *call) describeTables(ctx context.Context) error {
 	var described []*description
 	var unresolved string
 	began := time.Now()
-	err := c.source.browse(ctx, func(b *browser) error {
-		tables, failure, err := b.resolveSome(ctx, c.args, c.args.tables, true)
-		switch {
-		case err != nil:
-			return err
-		case tables == nil:
-			return failure
-		case failure != nil:
-			unresolved = capitalized(failure.Summary)
+	err := c.source.browse(ctx, func(b *browser) (err error) {
+		var tables []*catalog.Table
+		if tables, unresolved, err = b.resolve(ctx, c.args); err == nil {
+			described, err = c.descriptions(ctx, b, tables)
 		}
-		described, err = c.descriptions(ctx, b, tables)
 		return err
 	})
 	if err != nil {
-		return result{}, err
+		return err
 	}
 	if !slices.ContainsFunc(described, func(d *description) bool { return d.Unreadable == nil || d.Definition != "" }) {
-		return result{}, described[0].Unreadable // there is nothing to show
+		return described[0].Unreadable // there is nothing to show
 	}
 	c.sampleTables(ctx, described, time.Since(began))
-	return c.fitDescriptions(described, unresolved), nil
+	return c.showDescriptions(described, unresolved)
 }
 
 func (c *call) descriptions(ctx context.Context, b *browser, tables []*catalog.Table) (described []*description, err error) {
@@ -105,23 +99,15 @@ func (c *call) descriptions(ctx context.Context, b *browser, tables []*catalog.T
 
 // capitalized lets a failure's summary follow another sentence.
 func capitalized(summary string) string {
-	first, size := utf8.DecodeRuneInString(summary)
-	return string(unicode.ToUpper(first)) + summary[size:]
-}
-
-// nameFrom returns t's name, with its schema if that is not the given one.
-func nameFrom(schema string, t *catalog.Table) string {
-	if t.Schema == schema {
-		return t.Name
-	}
-	return qualifiedName(t)
+	_, size := utf8.DecodeRuneInString(summary)
+	return strings.ToUpper(summary[:size]) + summary[size:]
 }
 
 func (c *call) element(d *description) element {
 	e := element{
 		columns: []string{"name", "type", "nullable", "default", "comment", "values"},
 		rows: mapped(d.Columns, func(c catalog.Column) row {
-			return row{c.Name, strings.TrimSpace(c.Type + " " + c.Detail), c.Nullable, orNull(c.Default), orNull(c.Comment), d.sample.values[c.Name]}
+			return append(rowOf(c.Name, strings.TrimSpace(c.Type+" "+c.Detail), c.Nullable, orNull(c.Default), orNull(c.Comment)), d.sample.valuesOf(c))
 		}),
 	}
 	e.keys.tableKeys = tableKeys{
@@ -137,45 +123,37 @@ func (s *source) commentOn(t *catalog.Table) string {
 	return dberror.Sentences(t.Comment, s.notes.Table(t))
 }
 
-// fitDescriptions describes each table that still fits MaxBytes, in order, and names the
-// others. If none fits, the result is one that fails.
-func (c *call) fitDescriptions(described []*description, unresolved string) result {
+// showDescriptions shows each table that still fits MaxBytes, in order, and names the
+// others. It fails if none fits.
+func (c *call) showDescriptions(described []*description, unresolved string) error {
 	elements := mapped(described, c.element)
-	sizes := mapped(elements, func(e element) int { return e.size(c.doc.Options) })
-	shown := make([]bool, len(described))
-	bytes := 0 // of the elements that are shown
-	fits := func() bool {
-		return bytes-len(",")+envelopeSize(c.doc.Options, describedSummary(described, shown, unresolved)) <= c.box.MaxBytes
+	if c.show(describedSummary(described, unresolved), elements...) == nil {
+		return nil
 	}
-	for i := range shown {
-		shown[i], bytes = true, bytes+sizes[i]
+	for _, d := range described {
+		d.leftOut = true
 	}
-	if !fits() {
-		clear(shown)
-		bytes = 0
-		for i := range shown {
-			shown[i], bytes = true, bytes+sizes[i]
-			if !fits() {
-				shown[i], bytes = false, bytes-sizes[i]
-			}
+	var shown []element
+	room := c.box.MaxBytes + len(",") // the first element has no comma
+	for i, d := range described {
+		size := elements[i].size(c.doc.Options)
+		d.leftOut = false // for the summary that it would have
+		if size+envelopeSize(c.doc.Options, describedSummary(described, unresolved)) <= room {
+			shown, room = append(shown, elements[i]), room-size
+		} else {
+			d.leftOut = true
 		}
 	}
-	if !slices.Contains(shown, true) {
-		shown[0] = true
+	if shown == nil {
+		shown, described[0].leftOut = elements[:1], false // so that show fails
 	}
-	r := result{summary: describedSummary(described, shown, unresolved)}
-	for i, e := range elements {
-		if shown[i] {
-			r.elements = append(r.elements, e)
-		}
-	}
-	return r
+	return c.show(describedSummary(described, unresolved), shown...)
 }
 
-func describedSummary(described []*description, shown []bool, unresolved string) string {
+func describedSummary(described []*description, unresolved string) string {
 	var remarks, leftOut, partlySampled, notSampled []string
-	for i, d := range described {
-		if !shown[i] {
+	for _, d := range described {
+		if d.leftOut {
 			leftOut = append(leftOut, d.name)
 			continue
 		}
@@ -194,7 +172,7 @@ func describedSummary(described []*description, shown []bool, unresolved string)
 		return fmt.Sprintf(format, strings.Join(names, ", "))
 	}
 	return dberror.Sentences(document.Count(len(described)-len(leftOut), "table"),
-		list("Left out to fit the size limit, so ask for them in another call: %s.", leftOut), unresolved, dberror.Sentences(remarks...),
+		list("Left out to fit the size limit, so ask for them in another call: %s.", leftOut), capitalized(unresolved), dberror.Sentences(remarks...),
 		list("The values of %s are those of the first rows, and may be incomplete.", partlySampled),
 		list("No values could be sampled from %s.", notSampled))
 }

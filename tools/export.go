@@ -56,45 +56,44 @@ func (a *arguments) setFile(value json.RawMessage) (problem string) {
 	return ""
 }
 
-// exportQuery is run_query with a file. The rows go to a temporary one, which gets its
+// exportQuery is run_query with a file. The rows go to a temporary file, which gets its
 // name only once nothing else can fail the call.
-func (c *call) exportQuery(ctx context.Context) (result, error) {
+func (c *call) exportQuery(ctx context.Context) error {
 	folder, err := os.OpenRoot(c.box.ExportDir)
 	if err != nil {
-		return result{}, c.fileFailure(err)
+		return c.fileFailure(err)
 	}
 	defer folder.Close()
 	if _, err := folder.Lstat(c.args.file); err == nil {
-		return result{}, c.fileFailure(fs.ErrExist)
+		return c.fileFailure(fs.ErrExist)
 	}
 	temporary := ".rowjson-" + rand.Text() + ".tmp"
 	file, err := createNew(folder, temporary)
 	if err != nil {
-		return result{}, c.fileFailure(err)
+		return c.fileFailure(err)
 	}
 	defer func() { // after a success, both have nothing left to do
 		_ = file.Close()
 		_ = folder.Remove(temporary)
 	}()
-	r, rows, err := c.writeRows(ctx, file)
+	written, err := c.writeRows(ctx, file)
 	if err != nil {
-		return result{}, err
+		return err
 	}
 	if err := errors.Join(file.Sync(), file.Close()); err != nil {
-		return result{}, c.fileFailure(err)
+		return c.fileFailure(err)
 	}
-	if _, err := r.writeTo(&c.doc); err != nil {
-		return result{}, fail(envelope.ResultTooLarge, "not even the names of the columns fit the limit of %d bytes. Select fewer.", c.box.MaxBytes)
+	if c.showFirstRows(written.first, written.summary) != nil {
+		return fail(envelope.ResultTooLarge, "not even the names of the columns fit the limit of %d bytes. Select fewer.", c.box.MaxBytes)
 	}
-	c.doc.Discard()
 	if err := ctx.Err(); err != nil { // the call may have been given up
-		return result{}, err
+		return err
 	}
 	if err := renameNew(folder, temporary, c.args.file); err != nil {
-		return result{}, c.fileFailure(err)
+		return c.fileFailure(err)
 	}
-	c.exportedRows = rows
-	return r, nil
+	c.exportedRows = written.rows
+	return nil
 }
 
 // createNew makes a file that only its owner can read, and fails if the name is taken.
@@ -114,49 +113,51 @@ func renameNew(folder *os.Root, from, to string) error {
 	return err
 }
 
-// writeRows runs the query as any other, with the call's document going to file for that time.
-func (c *call) writeRows(ctx context.Context, file *os.File) (r result, rows int, err error) {
+// export is what has been written to a file.
+type export struct {
+	path  string
+	rows  int
+	first element // its first rows, as a preview would show them
+	note  string  // the statement's warnings
+}
+
+// writeRows runs the query as any other. Meanwhile the call's document goes to file.
+func (c *call) writeRows(ctx context.Context, file *os.File) (x export, err error) {
 	own, first := c.doc.Options, &document.Preview{MaxRows: exportPreview}
 	defer func() { c.doc.Hold(own) }()
 	c.doc.Hold(document.Options{Format: exportFormat(c.args.file), MaxRows: own.MaxRows, MaxBytes: c.box.maxFileBytes})
-	c.doc.Out, c.doc.Preview = file, first // Stream would tell a response in ctx of this document
+	c.doc.Out, c.doc.Preview = file, first // Stream would announce this document to an HTTP response in ctx
 	failure := dberror.Failure(ctx, c.runSQL(ctx, false))
-	note := c.doc.Note
-	rows, _, _ = c.doc.Counts()
+	x.path, x.note = filepath.Join(c.box.ExportDir, c.args.file), c.doc.Note
+	x.rows, _, _ = c.doc.Counts()
 	err = c.doc.Finish(failure)
 	limit, overLimit := errors.AsType[*document.LimitError](err)
 	switch {
 	case c.doc.WriterFailed():
-		return r, 0, c.fileFailure(err)
+		return x, c.fileFailure(err)
 	case overLimit && limit.Bytes:
-		return r, 0, fail(envelope.ResultTooLarge, "a file is limited to 1 GiB, and on PostgreSQL one of its rows to 4 MiB. Filter, or select fewer or shorter columns.")
+		return x, fail(envelope.ResultTooLarge, "a file is limited to 1 GiB, and on PostgreSQL one of its rows to 4 MiB. Filter, or select fewer or shorter columns.")
 	case overLimit:
-		return r, 0, fail(envelope.ResultTooLarge, "%v, which holds for a file too. Aggregate or filter.", limit)
+		return x, fail(envelope.ResultTooLarge, "%v, which holds for a file too. Aggregate or filter.", limit)
 	case err != nil:
-		return r, 0, err
+		return x, err
 	case first.Columns == nil:
-		return r, 0, fail(envelope.InvalidArgument, `"file" needs a statement that returns rows`)
+		return x, fail(envelope.InvalidArgument, `"file" needs a statement that returns rows`)
 	}
-	written := "Wrote " + document.Count(rows, "row") + " to " + filepath.Join(c.box.ExportDir, c.args.file)
 	p := preview{columns: mapped(first.Columns, func(name string) catalog.Column { return catalog.Column{Name: name} })}
-	e, err := p.element(first.Rows)
-	return exportResult(written, note, rows, e), rows, err
+	x.first, err = p.element(first.Rows)
+	return x, err
 }
 
-// exportResult shows the first of total rows as a preview would, or fewer if they do not fit.
-func exportResult(written, note string, total int, e element) result {
-	r := result{summary: written, elements: []element{e}}
-	if len(e.rows) < total {
-		r.summary = dberror.Sentences(r.summary, fmt.Sprintf("The first %d are shown.", len(e.rows)))
+func (x export) summary(shown element) string {
+	summary := "Wrote " + document.Count(x.rows, "row") + " to " + x.path
+	if len(shown.rows) < x.rows {
+		summary = dberror.Sentences(summary, fmt.Sprintf("The first %d are shown.", len(shown.rows)))
 	}
-	if len(e.keys.Shortened) > 0 {
-		r.summary = dberror.Sentences(r.summary, "Long cells are shortened here, and whole in the file.")
+	if len(shown.keys.Shortened) > 0 {
+		summary = dberror.Sentences(summary, "Long cells are shortened here, and whole in the file.")
 	}
-	r.summary = dberror.Sentences(r.summary, note)
-	if len(e.rows) > 0 {
-		r.smaller = func() result { return exportResult(written, note, total, e.withoutLastRow()) }
-	}
-	return r
+	return dberror.Sentences(summary, x.note)
 }
 
 func (c *call) fileFailure(err error) error {

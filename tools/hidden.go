@@ -44,5 +44,5 @@ func (s *source) hide(h *Hidden) error {
 	case s.agent.Grants != nil:
 		return nil
 	}
-	return fmt.Errorf("tables and columns cannot be hidden on %s: use the server's own access control", s.dialect)
+	return fmt.Errorf("tables and columns cannot be hidden on %s: use the server's own access control", s.agent.Dialect)
 }

@@ -20,10 +20,9 @@ const runCheck = "Its operator can run `rowjson check` to see why."
 
 // hiddenCheck remembers that a source's hidden things were found, and cannot be read.
 type hiddenCheck struct {
-	turn    chan struct{} // a lock that a call can stop waiting for
-	passed  time.Time
-	version string // of an embedded database's catalog
-	names   []catalog.ColumnName
+	turn   chan struct{} // a lock that a call can stop waiting for
+	passed stamp
+	names  []catalog.ColumnName
 }
 
 // checkHidden fails unless the source hides what its operator meant it to. It returns
@@ -39,14 +38,14 @@ func (s *source) checkHidden(ctx context.Context) ([]catalog.ColumnName, error) 
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	began := time.Now()
 	version, err := s.embeddedVersion(ctx)
 	if err != nil {
 		return nil, s.unchecked(ctx, err)
 	}
-	if began.Sub(h.passed) < hiddenCheckLifetime && version == h.version {
+	if h.passed.current(version) {
 		return h.names, nil
 	}
+	began := newStamp(version, hiddenCheckLifetime)
 	if err := s.checkGrants(ctx); err != nil {
 		return nil, err
 	}
@@ -54,23 +53,23 @@ func (s *source) checkHidden(ctx context.Context) ([]catalog.ColumnName, error) 
 	if err != nil {
 		return nil, err
 	}
-	h.passed, h.version, h.names = began, version, names
+	h.passed, h.names = began, names
 	return names, nil
 }
 
-// embeddedVersion lets a call notice at once that a hidden column was renamed. On a
-// server that would cost a round trip, and the column's grants go with it.
+// embeddedVersion returns the version of an embedded database's catalog, so that a call notices
+// at once that a hidden column was renamed. On a server that would cost a round trip, and is
+// not needed: a renamed column keeps its grants.
 func (s *source) embeddedVersion(ctx context.Context) (string, error) {
-	reader := s.agent.Catalog()
-	versioner, ok := reader.(catalog.Versioner)
-	if !ok || !s.embedded {
+	if !s.embedded() {
 		return "", nil
 	}
+	reader := s.agent.Catalog()
 	schemas, err := reader.Schemas(ctx, s.DB, "")
 	if err != nil {
 		return "", err
 	}
-	return versioner.Version(ctx, s.DB, mapped(schemas, func(s catalog.Schema) string { return s.Name }))
+	return catalog.Version(ctx, reader, s.DB, mapped(schemas, schemaName))
 }
 
 func (s *source) checkGrants(ctx context.Context) error {
@@ -87,7 +86,8 @@ func (s *source) checkGrants(ctx context.Context) error {
 	return nil
 }
 
-// findHidden fails if a name without * matches nothing: what it was meant for is then readable.
+// findHidden returns the tables and columns that are hidden. It fails if a pattern without *
+// matches nothing, since what the operator meant by it is then readable.
 func (s *source) findHidden(ctx context.Context) (names []catalog.ColumnName, err error) {
 	if s.agent.EachColumn == nil {
 		return nil, nil
@@ -113,7 +113,7 @@ func (s *source) findHidden(ctx context.Context) (names []catalog.ColumnName, er
 	return names, nil
 }
 
-// exposed does not tell the model what is readable.
+// exposed is the failure of a source whose account can read something hidden. It does not say what.
 func (s *source) exposed() error {
 	return fail(envelope.PermissionDenied, "datasource %q is not served, because %v. %s", s.Name, agent.ErrExposed, runCheck)
 }

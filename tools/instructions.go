@@ -16,7 +16,7 @@ func Instructions(ts []*Tool) string {
 			if len(t.box.sources) == 1 && s.Description != "" { // a model has no cause to list one source
 				name += " (" + strings.Join(strings.Fields(s.Description), " ") + ")"
 			}
-			dialects = appendNew(dialects, name+" speaks "+s.dialect)
+			dialects = appendNew(dialects, name+" speaks "+s.agent.Dialect)
 		}
 		if text := strings.TrimSpace(t.box.Instructions); text != "" {
 			texts = appendNew(texts, text)
@@ -26,12 +26,4 @@ func Instructions(ts []*Tool) string {
 		texts = slices.Insert(texts, 0, "SQL: "+strings.Join(dialects, "; ")+".")
 	}
 	return strings.Join(texts, "\n")
-}
-
-// appendNew appends s to a short list, unless the list has it.
-func appendNew(list []string, s string) []string {
-	if slices.Contains(list, s) {
-		return list
-	}
-	return append(list, s)
 }

@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"database/sql/driver"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,45 +12,59 @@ import (
 	"github.com/rowjson/rowjson/internal/agent/catalog"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
+	"github.com/rowjson/rowjson/internal/engine"
 )
 
 // pageSize is how many tables a page of a listing has at most.
 const pageSize = 100
 
-func (c *call) listDatasources(context.Context) (result, error) {
-	return listOfRows(document.Count(len(c.box.sources), "datasource"), []string{"name", "engine", "writable", "description"}, c.box.sources,
-		func(s *source) row { return row{s.Name, s.engineName, s.AllowWrites, orNull(s.Description)} }), nil
+func (c *call) listDatasources(context.Context) error {
+	return c.showList("datasource", []string{"name", "engine", "writable", "description"},
+		mapped(c.box.sources, func(s *source) row { return rowOf(s.Name, engine.Name(s.engine), s.AllowWrites, orNull(s.Description)) }))
 }
 
-func (c *call) listDatabases(ctx context.Context, b *browser) (result, error) {
-	databases, err := b.catalog.Databases(ctx, b.tx)
+func (c *call) listDatabases(ctx context.Context, b *browser) error {
+	databases, err := b.allDatabases(ctx)
 	if err != nil {
-		return result{}, err
+		return err
 	}
 	slices.SortFunc(databases, func(a, b catalog.Database) int { return cmp.Compare(a.Name, b.Name) })
-	return listOfRows(document.Count(len(databases), "database"), []string{"name", "current", "system"}, databases,
-		func(d catalog.Database) row { return row{d.Name, d.Current, d.System} }), nil
+	return c.showList("database", []string{"name", "current", "system"},
+		mapped(databases, func(d catalog.Database) row { return rowOf(d.Name, d.Current, d.System) }))
 }
 
-func (c *call) listSchemas(ctx context.Context, b *browser) (result, error) {
+func (c *call) listSchemas(ctx context.Context, b *browser) error {
 	if err := b.open(ctx, c.args.database); err != nil {
-		return result{}, err
+		return err
 	}
-	return listOfRows(document.Count(len(b.schemas), "schema"), []string{"name", "system", "comment"}, b.schemas,
-		func(s catalog.Schema) row { return row{s.Name, s.System, orNull(s.Comment)} }), nil
+	return c.showList("schema", []string{"name", "system", "comment"},
+		mapped(b.schemas, func(s catalog.Schema) row { return rowOf(s.Name, s.System, orNull(s.Comment)) }))
 }
 
-func (c *call) listTables(ctx context.Context, b *browser) (result, error) {
-	schemas, err := b.searchedSchemas(ctx, c.args)
+func (c *call) showList(noun string, columns []string, rows []row) error {
+	return c.show(document.Count(len(rows), noun), element{columns: columns, rows: rows})
+}
+
+func (c *call) listTables(ctx context.Context, b *browser) error {
+	schemas, err := b.searchedSchemas(ctx, c.args.database, c.args.schema)
 	if err != nil {
-		return result{}, err
+		return err
 	}
 	find := c.pageOfTables
 	if c.args.search != "" {
 		find = c.searchTables
 	}
 	p, err := find(ctx, b, schemas)
-	return p.result(c.source), err
+	if err != nil {
+		return err
+	}
+	for {
+		if err := c.show(p.summary(), p.element(c.source)); err == nil || len(p.tables) <= 1 {
+			return err
+		}
+		// Long comments have taken the page past MaxBytes. nextOffset leads to the rest.
+		p.tables, p.joining = p.tables[:len(p.tables)/2], nil
+	}
 }
 
 // listedTables returns, sorted, the tables of schemas that fit the call's pattern.
@@ -80,33 +95,6 @@ func (c *call) pageOfTables(ctx context.Context, b *browser, schemas []string) (
 	return p, err
 }
 
-// listing returns one in which the page at the call's offset is summarized.
-func (c *call) listing(ctx context.Context, b *browser, schemas []string) (*listing, error) {
-	version, err := b.version(ctx, schemas)
-	if err != nil {
-		return nil, err
-	}
-	key := c.listingKey(b.database, schemas)
-	if l := c.source.listings.resume(key, c.args.offset); l != nil && l.version == version {
-		if allFound, err := l.summarize(ctx, b, c.args.offset); err != nil || allFound {
-			return l, err
-		}
-	}
-	tables, err := c.listedTables(ctx, b, schemas)
-	if err != nil {
-		return nil, err
-	}
-	l := newListing(key, version, tables, c.args.offset)
-	_, err = l.summarize(ctx, b, c.args.offset)
-	return l, err
-}
-
-// window returns up to size items, starting at offset.
-func window[T any](items []T, offset, size int) []T {
-	items = items[min(offset, len(items)):]
-	return items[:min(size, len(items))]
-}
-
 // page is part of a list of tables.
 type page struct {
 	offset, total int
@@ -122,8 +110,7 @@ type page struct {
 func (p page) end() int      { return p.offset + len(p.tables) }
 func (p page) hasNext() bool { return p.end() < p.total }
 
-// result shrinks a page that long comments take past MaxBytes: nextOffset leads to the rest.
-func (p page) result(s *source) result {
+func (p page) summary() string {
 	summary := document.Count(p.total, "table")
 	if len(p.tables) < p.total {
 		summary = fmt.Sprintf("%d of %s, from offset %d", len(p.tables), summary, p.offset)
@@ -131,25 +118,27 @@ func (p page) result(s *source) result {
 	if len(p.joining) > 0 {
 		summary += fmt.Sprintf(", and %d more to join them", len(p.joining))
 	}
+	return dberror.Sentences(summary, p.note)
+}
+
+func (p page) element(s *source) element {
 	columns := []string{"schema", "name", "type", "estimatedRows", "comment"}
 	if p.matched != nil {
 		columns = append(columns, "matched")
 	}
-	r := listOfRows(dberror.Sentences(summary, p.note), append(columns, "columns"), slices.Concat(p.tables, p.joining), func(t *catalog.Table) row {
+	e := element{columns: append(columns, "columns")}
+	for _, t := range slices.Concat(p.tables, p.joining) {
 		estimate, _ := t.EstimatedRows.Value()
-		cells := row{t.Schema, t.Name, cmp.Or(t.Type, "table"), estimate, orNull(s.commentOn(t)), p.matched[t]}
-		return append(cells[:len(columns)], orNull(p.outlines[t]))
-	})
-	if p.hasNext() {
-		r.elements[0].keys.NextOffset = p.end()
-	}
-	if len(p.tables) > 1 {
-		r.smaller = func() result {
-			p.tables, p.joining = p.tables[:len(p.tables)/2], nil
-			return p.result(s)
+		values := []driver.Value{t.Schema, t.Name, cmp.Or(t.Type, "table"), estimate, orNull(s.commentOn(t))}
+		if p.matched != nil {
+			values = append(values, p.matched[t])
 		}
+		e.rows = append(e.rows, rowOf(append(values, orNull(p.outlines[t]))...))
 	}
-	return r
+	if p.hasNext() {
+		e.keys.NextOffset = p.end()
+	}
+	return e
 }
 
 // matcher takes a pattern with % or * as LIKE does, and any other as part of a

@@ -49,7 +49,7 @@ func AddQuery(ts []*Tool, q Query) ([]*Tool, error) {
 	}
 	def, err := ts[0].box.namedQuery(q, ts)
 	if err != nil {
-		return nil, fmt.Errorf("tools: %w", fmt.Errorf("query %q: %w", q.Name, err))
+		return nil, fmt.Errorf("tools: %w", fmt.Errorf("query %q: %w", q.Name, err)) // Unwrap takes off only the package's name
 	}
 	return append(slices.Clip(ts), &Tool{ts[0].box, def}), nil
 }
@@ -79,25 +79,25 @@ func (b *toolbox) namedQuery(q Query, others []*Tool) (*definition, error) {
 	if err != nil {
 		return nil, mistake("SQL", "%w", err)
 	}
-	def := &definition{name: q.Name, description: q.Description, source: s.Name, sql: q.SQL, writes: q.Writes, tooLarge: adviseOnNamedQuery}
+	def := &definition{name: q.Name, description: q.Description, source: s.Name, sql: q.SQL, writes: q.Writes, sizeHint: namedQuerySizeHint}
 	defaults := make([]driver.Value, len(q.Parameters))
 	for i, p := range q.Parameters {
 		if defaults[i], err = def.addParameter(p); err != nil {
 			return nil, mistake("Parameters", "parameter %q: %w", p.Name, err)
 		}
 	}
-	def.run = streaming(func(c *call, ctx context.Context) error {
+	def.run = func(c *call, ctx context.Context) error {
 		values := slices.Clone(defaults)
 		for i, given := range c.args.given {
 			values[i] = given
 		}
 		c.args.sql, c.args.values = binder.Bind(values)
 		return c.runSQL(ctx, q.Writes)
-	})
+	}
 	return def, nil
 }
 
-// addParameter returns p's default.
+// addParameter makes p one of d's arguments, and returns its default.
 func (d *definition) addParameter(p Parameter) (fallback driver.Value, err error) {
 	if err := namedquery.CheckName(p.Name); err != nil {
 		return nil, fmt.Errorf("the name %w", err)
@@ -139,7 +139,7 @@ func (d *definition) addParameter(p Parameter) (fallback driver.Value, err error
 
 // checkQuery finds now what would fail every call of q, and returns what binds its values.
 func (s *source) checkQuery(q Query) (*namedquery.Binder, error) {
-	statement, err := guard.Parse(s.syntax, q.SQL)
+	statement, err := guard.Parse(s.engine.Syntax(), q.SQL)
 	var found []namedquery.Placeholder
 	if err == nil {
 		if found, err = s.agent.Placeholders.Find(statement); err != nil {
@@ -164,14 +164,14 @@ func (s *source) checkQuery(q Query) (*namedquery.Binder, error) {
 	}
 	for i, p := range q.Parameters {
 		if !slices.Contains(positions, i+1) {
-			return nil, fmt.Errorf("its SQL has no %s placeholder for parameter %d, %q", s.dialect, i+1, p.Name)
+			return nil, fmt.Errorf("its SQL has no %s placeholder for parameter %d, %q", s.agent.Dialect, i+1, p.Name)
 		}
 	}
 	kinds := mapped(q.Parameters, func(p Parameter) string { return p.Type })
 	return s.agent.Placeholders.NewBinder(q.SQL, statement, found, kinds)
 }
 
-func adviseOnNamedQuery(c *call, o overflow) string {
+func namedQuerySizeHint(c *call, o overflow) string {
 	if len(c.def.parameters) == 0 {
 		return dberror.Sentences(o.String(), "Only a higher limit can show it.")
 	}

@@ -33,7 +33,7 @@ func (b *browser) outlines(ctx context.Context, tables []*catalog.Table) (lines 
 // outline returns t's line, and its size without notes. shown are the tables, sorted,
 // whose lines come with it.
 func (b *browser) outline(t *catalog.Table, shown []*catalog.Table) (line string, size int) {
-	keys := keysOf(t)
+	keys := t.Keys()
 	var items []string
 	noteBytes := 0
 	for _, c := range t.Columns {
@@ -46,7 +46,7 @@ func (b *browser) outline(t *catalog.Table, shown []*catalog.Table) (line string
 				item += b.arrow(t, key, shown)
 			}
 		}
-		if note := b.tx.source.notes.Column(t, c.Name); note != "" {
+		if note := b.source.notes.Column(t, c.Name); note != "" {
 			note = " /* " + note + " */"
 			item, noteBytes = item+note, noteBytes+len(note)
 		}

@@ -10,30 +10,25 @@ import (
 // overrunTime is how long after its deadline a call waits for an embedded database.
 const overrunTime = 3 * time.Second
 
-// runOrGiveUp is runTool for a database within this process. A server can be hung up
-// on, but nothing ends one long SQLite function, such as instr on repetitive text. So
-// the tool runs on another goroutine, which is left to roll back when it can.
-func (c *call) runOrGiveUp(ctx context.Context) (summary string, err error) {
-	var result struct {
-		summary string
-		err     error
-	}
-	worker, done := *c, make(chan struct{})
+// runOrGiveUp runs the tool on a database within this process. We can hang up on a server,
+// but nothing ends one long SQLite function, such as instr on repetitive text. So the
+// tool runs on another goroutine, which is left to roll back when it can.
+func (c *call) runOrGiveUp(ctx context.Context) error {
+	worker, done := *c, make(chan error, 1)
 	go func() {
-		defer close(done)
 		defer func() {
 			if p := recover(); p != nil {
-				result.err = panicFailure(p)
+				done <- panicFailure(p)
 			}
 		}()
-		result.summary, result.err = worker.runTool(ctx)
+		done <- worker.def.run(&worker, ctx)
 	}()
 	waiting, cancel := cursor.Outlast(ctx, overrunTime)
 	defer cancel()
 	select {
-	case <-done:
+	case err := <-done:
 		*c = worker
-		return result.summary, result.err
+		return err
 	case <-waiting.Done():
 	}
 	c.doc.Hold(c.doc.Options) // the worker keeps the buffer
@@ -43,5 +38,5 @@ func (c *call) runOrGiveUp(ctx context.Context) (summary string, err error) {
 	case c.def.writes && c.source.AllowWrites:
 		c.postscript = notCommitted
 	}
-	return "", unconfirmedError{ctx.Err()}
+	return unconfirmedError{ctx.Err()}
 }

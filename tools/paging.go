@@ -26,15 +26,15 @@ const (
 // go through every table to answer about a few, so asking for each page would take
 // quadratic time.
 type listing struct {
-	key     string
-	version string // see [catalog.Versioner]
-	expires time.Time
-	tables  []listedTable
-	// start is the offset of its first page. The tables before summarized have their details.
-	start, summarized int
-	// The next page starts after first, and at last unless this one was cut to fit MaxBytes.
-	first, last int
-	taken       atomic.Bool // by the one call that goes on with it
+	stamp
+	key        string
+	tables     []listedTable
+	start      int // the offset of the first page that was asked for
+	summarized int // the tables before this offset have their type, size and comment
+	// The latest page began and ended at these offsets. The next one starts at pageEnd, or
+	// earlier if that page was cut to fit MaxBytes.
+	pageStart, pageEnd int
+	taken              atomic.Bool // a call is reading its next page, and no other may
 }
 
 // listedTable is as much of a [catalog.Table] as a page shows.
@@ -51,13 +51,30 @@ func (t listedTable) table() *catalog.Table {
 	return &catalog.Table{Schema: t.schema, Name: t.name, Type: t.kind, Comment: t.comment, EstimatedRows: t.rows}
 }
 
-func newListing(key, version string, tables []*catalog.Table, start int) *listing {
-	return &listing{key: key, version: version, expires: time.Now().Add(listingLifetime), tables: mapped(tables, listedTableOf), start: start}
+// listing returns the list that the call's page belongs to, with that page's tables summarized.
+func (c *call) listing(ctx context.Context, b *browser, schemas []string) (*listing, error) {
+	version, err := catalog.Version(ctx, b.catalog, b.tx, schemas)
+	if err != nil {
+		return nil, err
+	}
+	key := c.listingKey(b.database, schemas)
+	if l := c.source.listings.resume(key, c.args.offset); l != nil && l.current(version) {
+		if allFound, err := l.summarize(ctx, b, c.args.offset); err != nil || allFound {
+			return l, err
+		}
+	}
+	tables, err := c.listedTables(ctx, b, schemas)
+	if err != nil {
+		return nil, err
+	}
+	l := &listing{key: key, stamp: newStamp(version, listingLifetime), tables: mapped(tables, listedTableOf), start: c.args.offset}
+	_, err = l.summarize(ctx, b, c.args.offset)
+	return l, err
 }
 
-// summarize gives their details to the page at offset. The further l has been
-// read, the further it reads ahead. It reports whether the catalog still has all that
-// it was asked about.
+// summarize gives the tables of the page at offset their type, size and comment. The further
+// a caller has paged, the further it reads ahead. allFound is false if the catalog no longer
+// has one of the tables.
 func (l *listing) summarize(ctx context.Context, b *browser, offset int) (allFound bool, err error) {
 	if min(offset+pageSize, len(l.tables)) <= l.summarized {
 		return true, nil
@@ -78,23 +95,12 @@ func (l *listing) summarize(ctx context.Context, b *browser, offset int) (allFou
 	return !slices.ContainsFunc(tables, func(t *catalog.Table) bool { return t.Type == "" }), nil
 }
 
-// listingKey has all that decides which of its source's tables a call lists, and who asks.
+// listingKey is the same only for calls of one caller that list the same tables.
 func (c *call) listingKey(database string, schemas []string) string {
-	key := fmt.Sprintf("%q %q %q", database, schemas, c.args.pattern)
-	if who := c.source.caller; who != nil {
-		key += fmt.Sprintf(" %q %q %q", who.Name, who.Role, who.Settings)
-	}
-	return key
+	return fmt.Sprintf("%q %q %q %q", database, schemas, c.args.pattern, c.source.caller)
 }
 
-func (b *browser) version(ctx context.Context, schemas []string) (string, error) {
-	if v, ok := b.catalog.(catalog.Versioner); ok {
-		return v.Version(ctx, b.tx, schemas)
-	}
-	return "", nil
-}
-
-// listings holds those that have pages left, by their keys.
+// listings holds the listings that have pages left, by their keys.
 type listings struct{ open *lru.Cache[string, *listing] }
 
 func newListings() *listings {
@@ -109,7 +115,7 @@ func (ls *listings) resume(key string, offset int) *listing {
 		return nil
 	}
 	ls.open.Remove(key)
-	if time.Now().After(l.expires) || offset <= l.first || offset > l.last {
+	if offset <= l.pageStart || offset > l.pageEnd {
 		return nil
 	}
 	return l
@@ -120,8 +126,8 @@ func (ls *listings) keep(l *listing, p page) {
 	if !p.hasNext() || len(l.tables) > maxListedNames {
 		return
 	}
-	clear(l.tables[l.first:p.offset]) // no later page has them
-	l.first, l.last = p.offset, p.end()
+	clear(l.tables[l.pageStart:p.offset]) // no later page has them
+	l.pageStart, l.pageEnd = p.offset, p.end()
 	l.taken.Store(false)
 	ls.open.Add(l.key, l)
 }

@@ -12,7 +12,7 @@ type parameter struct {
 	description string
 	enum        []string
 	required    bool
-	// unlisted is set for a datasource that leaves no choice. It is accepted, but not advertised.
+	// unlisted keeps it out of the input schema, although it is accepted.
 	unlisted bool
 	// allowEmpty makes "" a value. Otherwise it stands for an argument that is left out.
 	allowEmpty bool
@@ -47,7 +47,7 @@ func (p parameter) asRequired() parameter {
 // datasourceParameter must be given, and is listed, only where there is a choice.
 func datasourceParameter(sources []*source) parameter {
 	p := nameParameter("datasource", func(a *arguments) *string { return &a.datasource })
-	p.enum = mapped(sources, func(s *source) string { return s.Name })
+	p.enum = mapped(sources, sourceName)
 	p.required, p.unlisted = len(sources) > 1, len(sources) <= 1
 	return p
 }

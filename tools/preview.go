@@ -3,11 +3,10 @@ package tools
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"regexp"
-	"slices"
 
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/agent/advisor"
 	"github.com/rowjson/rowjson/internal/agent/catalog"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
@@ -18,17 +17,17 @@ import (
 type preview struct {
 	query   string
 	columns []catalog.Column
-	stubAt  map[int]int // where in a row a column's stub is
+	stubAt  map[int]int // for a column, the index in a row of its stub: see [catalog.Reader.Shorten]
 }
 
-func (c *call) previewTable(ctx context.Context) (result, error) {
+func (c *call) previewTable(ctx context.Context) error {
 	const usual, most = 5, 100
 	limit := min(usual, cmp.Or(c.box.MaxRows, usual))
 	if c.args.limit != nil {
 		limit = *c.args.limit
 	}
 	if limit < 1 || limit > most {
-		return result{}, fail(envelope.InvalidArgument, `"limit" must be from 1 to %d. Use %s for more rows.`, most, runQueryTool)
+		return fail(envelope.InvalidArgument, `"limit" must be from 1 to %d. Use %s for more rows.`, most, runQueryTool)
 	}
 	var p preview
 	err := c.source.browse(ctx, func(b *browser) (err error) {
@@ -36,27 +35,43 @@ func (c *call) previewTable(ctx context.Context) (result, error) {
 		return err
 	})
 	if err != nil {
-		return result{}, err
+		return err
 	}
 	rows, w, err := c.source.selectRows(ctx, p.query)
 	if err != nil {
-		return result{}, err
+		return err
 	}
 	if c.box.MaxRows > 0 && len(rows) > c.box.MaxRows {
-		return result{}, dberror.New(envelope.ResultTooLarge, "", &document.LimitError{Limit: document.Count(c.box.MaxRows, "row"), Rows: c.box.MaxRows})
+		return dberror.New(envelope.ResultTooLarge, "", &document.LimitError{Limit: document.Count(c.box.MaxRows, "row"), Rows: c.box.MaxRows})
 	}
 	e, err := p.element(rows)
 	if err != nil {
-		return result{}, err
+		return err
 	}
-	return c.fitPreview(e, w)
+	summaryOf := func(e element) string { return previewSummary(e, w) }
+	tooLarge := c.show(summaryOf(e), e)
+	if tooLarge != nil {
+		// The hint counts the rows that the document holds. The list of shortened cells
+		// takes room too, so leave it only the rows that fit together with that list.
+		_ = c.showFirstRows(e, summaryOf)
+	}
+	return tooLarge
+}
+
+func previewSummary(e element, w warnings) string {
+	shortened := ""
+	if n := len(e.keys.Shortened); n > 0 {
+		shortened = "Shortened " + document.Count(n, "cell") + "; " + runQueryTool + " gives whole values."
+	}
+	geometry := advisor.Geometry(advisor.Answer{Columns: e.columns, First: firstRow(e.rows)})
+	return dberror.Sentences(document.Count(len(e.rows), "row"), w.String(), shortened, geometry)
 }
 
 // documentType matches the types that may hold JSON. MariaDB's is longtext.
 var documentType = regexp.MustCompile(`(?i)json|text|clob|struct|^map|^$`)
 
 func (b *browser) planPreview(ctx context.Context, a arguments, limit int) (p preview, err error) {
-	tables, err := b.resolve(ctx, a, []string{a.table})
+	tables, _, err := b.resolve(ctx, a)
 	if err != nil {
 		return p, err
 	}
@@ -71,7 +86,7 @@ func (b *browser) planPreview(ctx context.Context, a arguments, limit int) (p pr
 	// A JSON document has to come whole for its keys to be kept. These cells share an allowance.
 	const documentBytes = 2 << 20
 	isDocument := func(c catalog.Column) bool { return documentType.MatchString(cmp.Or(c.Detail, c.Type)) }
-	documents := len(slices.DeleteFunc(mapped(t.Columns, isDocument), func(is bool) bool { return !is }))
+	documents := len(filtered(t.Columns, isDocument))
 	p.columns, p.stubAt = t.Columns, map[int]int{}
 	list := mapped(t.Columns, func(c catalog.Column) string { return b.tx.Syntax().QuoteName(c.Name) })
 	for i, column := range t.Columns {
@@ -88,8 +103,8 @@ func (b *browser) planPreview(ctx context.Context, a arguments, limit int) (p pr
 	return p, nil
 }
 
-// element shortens the long cells that the server has not.
-func (p preview) element(rows [][]json.RawMessage) (e element, err error) {
+// element puts the server's stubs in place of their cells, and shortens the other long cells.
+func (p preview) element(rows []row) (e element, err error) {
 	e.columns = mapped(p.columns, func(c catalog.Column) string { return c.Name })
 	for i, cells := range rows {
 		shown := make(row, len(p.columns))
@@ -108,27 +123,4 @@ func (p preview) element(rows [][]json.RawMessage) (e element, err error) {
 		e.rows = append(e.rows, shown)
 	}
 	return e, nil
-}
-
-// fitPreview fails if e is over MaxBytes. The list of shortened cells takes room too, so
-// it then leaves the document with the rows that fit with theirs, for the failure to count.
-func (c *call) fitPreview(e element, w warnings) (result, error) {
-	resultOf := func(e element) result {
-		shortened := ""
-		if n := len(e.keys.Shortened); n > 0 {
-			shortened = "Shortened " + document.Count(n, "cell") + "; " + runQueryTool + " gives whole values."
-		}
-		return result{summary: dberror.Sentences(document.Count(len(e.rows), "row"), w.String(), shortened, geometryAdvice(e)), elements: []element{e}}
-	}
-	r := resultOf(e)
-	tooLarge := r.write(&c.doc)
-	for err := tooLarge; err != nil && len(e.rows) > 0; {
-		e = e.withoutLastRow()
-		c.doc.Discard()
-		err = resultOf(e).write(&c.doc)
-	}
-	if tooLarge == nil {
-		c.doc.Discard()
-	}
-	return r, tooLarge
 }

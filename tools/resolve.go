@@ -4,143 +4,107 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/agent/catalog"
 	"github.com/rowjson/rowjson/internal/dberror"
-	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
-// tableIndex holds the tables that some names may mean.
-type tableIndex struct {
-	all []*catalog.Table // sorted
-	// byName has each way to write a table, with the letter case folded.
-	byName map[string][]*catalog.Table
-}
-
-// index reads the schemas that a call searches and, unless it names one, any other
-// that one of names may begin with. A table of those others needs its schema's name.
-func (b *browser) index(ctx context.Context, a arguments, names []string) (*tableIndex, error) {
-	schemas, err := b.searchedSchemas(ctx, a)
+// index opens a database, and reads the tables that names may mean. Those are in the given
+// schema. Without one they are in the schemas that are searched by default, and in any other
+// that one of names begins with. A table of such another schema is found only by its full name.
+func (b *browser) index(ctx context.Context, database, schema string, names ...string) error {
+	schemas, err := b.searchedSchemas(ctx, database, schema)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	named, qualifiedOnly := schemasIn(names...), map[string]bool{}
 	for _, s := range b.schemas {
-		if a.schema == "" && !s.Default && named[strings.ToLower(s.Name)] {
+		if schema == "" && !s.Default && named[strings.ToLower(s.Name)] {
 			schemas, qualifiedOnly[s.Name] = append(schemas, s.Name), true
 		}
 	}
-	tables, err := b.tables(ctx, schemas)
-	index := &tableIndex{tables, map[string][]*catalog.Table{}}
-	for _, t := range tables {
+	b.indexed, err = b.tables(ctx, schemas)
+	b.byName = map[string][]*catalog.Table{}
+	for _, t := range b.indexed {
 		name := strings.ToLower(t.Name)
 		qualified := strings.ToLower(t.Schema) + "." + name
-		index.byName[qualified] = append(index.byName[qualified], t)
+		b.byName[qualified] = append(b.byName[qualified], t)
 		if !qualifiedOnly[t.Schema] {
-			index.byName[name] = append(index.byName[name], t)
+			b.byName[name] = append(b.byName[name], t)
 		}
 	}
-	return index, err
+	return err
 }
 
-// listed returns the tables that a listing would show.
-func (x *tableIndex) listed() []*catalog.Table {
-	return slices.DeleteFunc(slices.Clone(x.all), func(t *catalog.Table) bool { return t.Partition })
+// listed returns those of the indexed tables that a listing would show.
+func (b *browser) listed() []*catalog.Table {
+	return filtered(b.indexed, func(t *catalog.Table) bool { return !t.Partition })
 }
 
-func (x *tableIndex) names() []string {
-	return mapped(x.all, func(t *catalog.Table) string { return t.Name })
-}
-
-// exactly returns the table that the catalog names so, or none.
-func (x *tableIndex) exactly(schema, name string) []*catalog.Table {
-	if t := findTable(x.all, schema, name); t != nil {
-		return []*catalog.Table{t}
+// resolve finds the table that each name in a call's table or tables fits, without repeats.
+// unresolved has sentences about the names that fit no table, or several. If no name is left,
+// they are the failure instead.
+func (b *browser) resolve(ctx context.Context, a arguments) (found []*catalog.Table, unresolved string, err error) {
+	names, err := b.indexArguments(ctx, a)
+	if err != nil {
+		return nil, "", err
 	}
-	return nil
-}
-
-// resolve finds the one table that each name fits, without repeats.
-func (b *browser) resolve(ctx context.Context, a arguments, names []string) ([]*catalog.Table, error) {
-	found, failure, err := b.resolveSome(ctx, a, names, false)
-	if failure != nil {
-		return nil, failure
+	var missing, ambiguities []string
+	for _, name := range names {
+		switch fits := b.fitting(name); {
+		case len(fits) == 0:
+			missing = appendNew(missing, name)
+		case len(fits) > 1:
+			ambiguities = appendNew(ambiguities, "table "+quoted(name)+" is ambiguous. Name one of "+listOf(mapped(fits, qualifiedName))+".")
+		default:
+			found = appendNew(found, fits[0])
+		}
 	}
-	return found, err
+	code, problems := envelope.InvalidArgument, first(ambiguities, mostListed)
+	if missing != nil {
+		code, problems = envelope.TableNotFound, append([]string{b.tablesNotFound(missing)}, problems...)
+	}
+	unresolved = strings.Join(problems, " Also, ")
+	if found == nil {
+		return nil, "", cmp.Or[error](b.unknownDatabase(ctx, missing), dberror.New(code, unresolved, nil))
+	}
+	return found, unresolved, nil
 }
 
-// resolveSome is resolve that goes on past the names that fit no table, or several.
-// failure tells of those. With lists, a name that fits none may be several with commas between.
-func (b *browser) resolveSome(ctx context.Context, a arguments, names []string, lists bool) (found []*catalog.Table, failure *envelope.Error, err error) {
-	parts := names
-	if lists {
-		parts = slices.Concat(mapped(names, splitList)...)
+// indexArguments indexes the database that a call's tables are in, and returns their names.
+// It splits an item of tables at its commas, unless a table has that very name.
+func (b *browser) indexArguments(ctx context.Context, a arguments) (names []string, err error) {
+	parts := []string{a.table}
+	if a.tables != nil {
+		parts = slices.Concat(mapped(a.tables, splitList)...)
 	}
 	if len(parts) > maxTables {
-		return nil, nil, fail(envelope.InvalidArgument, `"tables" must name from 1 to %d tables`, maxTables)
+		return nil, fail(envelope.InvalidArgument, `"tables" must name from 1 to %d tables`, maxTables)
 	}
 	if a.database == "" {
 		if a.database, err = b.databaseOf(ctx, parts); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
-	index, err := b.index(ctx, a, slices.Concat(names, parts))
-	if worded, ok := errors.AsType[*envelope.Error](err); ok && worded.Code == envelope.InvalidArgument { // no database is the connection's own
+	err = b.index(ctx, a.database, a.schema, slices.Concat(a.tables, parts)...)
+	// A connection without a database of its own asks for one. The call may have named one, misspelt.
+	if worded, ok := errors.AsType[*envelope.Error](err); ok && worded.Code == envelope.InvalidArgument {
 		err = cmp.Or(b.unknownDatabase(ctx, parts), err)
 	}
-	if err != nil {
-		return nil, nil, err
+	if err != nil || a.tables == nil {
+		return parts, err
 	}
-	var missing, ambiguities []string
-	for _, given := range names {
-		parts := []string{given}
-		if lists && len(b.fitting(index, given)) == 0 {
-			parts = splitList(given)
-		}
-		for _, name := range parts {
-			switch fits := b.fitting(index, name); {
-			case len(fits) == 0:
-				missing = appendNew(missing, name)
-			case len(fits) > 1:
-				ambiguities = appendNew(ambiguities, "table "+quoted(name)+" is ambiguous. Name one of "+listOf(mapped(fits, qualifiedName))+".")
-			case !slices.Contains(found, fits[0]):
-				found = append(found, fits[0])
-			}
+	for _, item := range a.tables {
+		if len(b.fitting(item)) > 0 {
+			names = append(names, item)
+		} else {
+			names = append(names, splitList(item)...)
 		}
 	}
-	if found == nil {
-		if err := b.unknownDatabase(ctx, missing); err != nil {
-			return nil, nil, err
-		}
-	}
-	ambiguities = ambiguities[:min(len(ambiguities), mostListed)]
-	switch {
-	case missing != nil:
-		failure = dberror.New(envelope.TableNotFound, strings.Join(append([]string{b.tablesNotFound(missing, index)}, ambiguities...), " Also, "), nil)
-	case ambiguities != nil:
-		failure = dberror.New(envelope.InvalidArgument, strings.Join(ambiguities, " Also, "), nil)
-	}
-	return found, failure, nil
-}
-
-// splitList returns the names in "film, actor" or "['film', 'actor']". Any other text is one name.
-func splitList(text string) (names []string) {
-	if !strings.Contains(text, ",") && !strings.HasPrefix(text, "['") {
-		return []string{text}
-	}
-	for part := range strings.SplitSeq(text, ",") {
-		if name := strings.Trim(part, " \t\r\n[]'"); name != "" {
-			names = append(names, name)
-		}
-	}
-	if names == nil {
-		return []string{text}
-	}
-	return names
+	return names, nil
 }
 
 // databaseOf returns the one database that names are in, or "" if none of them says.
@@ -150,14 +114,9 @@ func (b *browser) databaseOf(ctx context.Context, names []string) (string, error
 	if err != nil || found == nil {
 		return "", err
 	}
-	if slices.ContainsFunc(names, func(name string) bool { return len(splitName(name)) != 3 }) {
-		databases, err := b.catalog.Databases(ctx, b.tx)
-		if err != nil {
-			return "", err
-		}
-		if i := slices.IndexFunc(databases, func(d catalog.Database) bool { return d.Current }); i >= 0 {
-			found = appendNew(found, databases[i].Name)
-		}
+	current := slices.IndexFunc(b.databases, func(d catalog.Database) bool { return d.Current }) // databasesIn has read them
+	if current >= 0 && slices.ContainsFunc(names, func(name string) bool { return len(splitName(name)) != 3 }) {
+		found = appendNew(found, b.databases[current].Name)
 	}
 	if len(found) > 1 {
 		return "", fail(envelope.InvalidArgument, "the tables are in the databases %s. Make one call for each.", choices(found))
@@ -172,9 +131,9 @@ func (b *browser) unknownDatabase(ctx context.Context, names []string) error {
 		if len(parts) != 3 || slices.ContainsFunc(b.schemas, func(s catalog.Schema) bool { return strings.EqualFold(s.Name, parts[0]) }) {
 			continue
 		}
-		databases, err := b.catalog.Databases(ctx, b.tx)
+		databases, err := b.allDatabases(ctx)
 		if err == nil {
-			_, err = pick(envelope.DatabaseNotFound, "database", parts[0], databases, func(d catalog.Database) string { return d.Name })
+			_, err = pickDatabase(parts[0], databases)
 		}
 		return err
 	}
@@ -182,74 +141,36 @@ func (b *browser) unknownDatabase(ctx context.Context, names []string) error {
 }
 
 // databasesIn returns the databases that names of three parts begin with.
-func (b *browser) databasesIn(ctx context.Context, names []string) (found []string, err error) {
-	var databases []catalog.Database
+func (b *browser) databasesIn(ctx context.Context, names []string) (found []string, _ error) {
 	for _, name := range names {
 		parts := splitName(name)
 		if len(parts) != 3 {
 			continue
 		}
-		if databases == nil {
-			if databases, err = b.catalog.Databases(ctx, b.tx); err != nil {
-				return nil, err
-			}
+		databases, err := b.allDatabases(ctx)
+		if err != nil {
+			return nil, err
 		}
-		d, err := pick(envelope.DatabaseNotFound, "database", parts[0], databases, func(d catalog.Database) string { return d.Name })
-		if err == nil && !slices.Contains(found, d.Name) {
-			found = append(found, d.Name)
+		if d, err := pickDatabase(parts[0], databases); err == nil {
+			found = appendNew(found, d.Name)
 		}
 	}
 	return found, nil
 }
 
-// fitting reads name as it stands and then as SQL with quotes, and prefers
-// tables whose letter case matches too.
-func (b *browser) fitting(index *tableIndex, name string) []*catalog.Table {
-	fits := index.byName[strings.ToLower(name)]
+// fitting returns the indexed tables that name may mean. It reads name as it stands and then
+// as SQL with quotes, and prefers tables whose letter case matches too.
+func (b *browser) fitting(name string) []*catalog.Table {
+	fits := b.byName[strings.ToLower(name)]
 	if parts := splitName(name); len(fits) == 0 && parts != nil {
 		if len(parts) == 3 && strings.EqualFold(parts[0], b.database) {
 			parts = parts[1:]
 		}
 		name = strings.Join(parts, ".")
-		fits = slices.DeleteFunc(slices.Clone(index.byName[strings.ToLower(name)]), func(t *catalog.Table) bool {
-			return !strings.EqualFold(t.Name, parts[len(parts)-1])
-		})
+		fits = filtered(b.byName[strings.ToLower(name)], func(t *catalog.Table) bool { return strings.EqualFold(t.Name, parts[len(parts)-1]) })
 	}
-	exact := slices.DeleteFunc(slices.Clone(fits), func(t *catalog.Table) bool { return t.Name != name && t.Schema+"."+t.Name != name })
-	if len(exact) > 0 {
+	if exact := filtered(fits, func(t *catalog.Table) bool { return t.Name == name || t.Schema+"."+t.Name == name }); len(exact) > 0 {
 		return exact
 	}
 	return fits
-}
-
-// splitName returns the parts of a."b c", or nil if name is not written so.
-func splitName(name string) (parts []string) {
-	wantName := true
-	for t := range (sqltext.Dialect{Backticks: true, Brackets: true}).Tokens(name) {
-		switch {
-		case wantName && (t.Kind == sqltext.Word || t.Kind == sqltext.Name):
-			parts = append(parts, t.Text)
-		case wantName || !t.Is("."):
-			return nil
-		}
-		wantName = !wantName
-	}
-	if wantName {
-		return nil
-	}
-	return parts
-}
-
-var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
-
-// qualifiedName returns a name that fits t alone.
-func qualifiedName(t *catalog.Table) string {
-	return plainOrQuoted(t.Schema) + "." + plainOrQuoted(t.Name)
-}
-
-func plainOrQuoted(name string) string {
-	if plainName.MatchString(name) {
-		return name
-	}
-	return quoted(name)
 }

@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"context"
-	"database/sql/driver"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -22,7 +21,7 @@ const (
 	sampleTime      = 2 * time.Second // for all the tables of one call, unless its server is slow
 )
 
-// These match a [baseType]. SQLite's columns need have none.
+// These match a [baseType]. A column without a type, as SQLite allows, counts as text.
 var (
 	textType = regexp.MustCompile(`(?i)^(\w*\s?(char|text|clob|string|enum)|$)`)
 	dateType = regexp.MustCompile(`(?i)^(date|timestamp)`)
@@ -43,8 +42,8 @@ type sample struct {
 	columns []catalog.Column
 	limit   int
 
-	values  map[string]driver.Value // JSON, by column
-	partial bool                    // the table has more rows, which may hold other values
+	values  map[string]json.RawMessage // by column
+	partial bool                       // the table has more rows, which may hold other values
 	failed  bool
 }
 
@@ -59,7 +58,7 @@ func (b *browser) planSample(t *catalog.Table) (s sample) {
 		if !textType.MatchString(kind) && !dateType.MatchString(kind) || strings.HasSuffix(c.Type, "]") || mayHoldSecret(t.Name, c.Name) {
 			continue
 		}
-		// A long cell stays on the server, and its stub tells of it.
+		// A long cell stays on the server. Its stub tells us that the column has long text.
 		value, stub := b.catalog.Shorten(c, longestText, 1)
 		if stub == "" {
 			value, stub = b.tx.Syntax().QuoteName(c.Name), "NULL"
@@ -93,8 +92,16 @@ func (c *call) sampleTables(ctx context.Context, described []*description, catal
 	}
 }
 
-func (s *sample) take(rows [][]json.RawMessage) {
-	s.values = map[string]driver.Value{}
+func (s *sample) valuesOf(c catalog.Column) json.RawMessage {
+	if values, ok := s.values[c.Name]; ok {
+		return values
+	}
+	return json.RawMessage("null")
+}
+
+// take finds the values worth showing in the rows that s's query has given.
+func (s *sample) take(rows []row) {
+	s.values = map[string]json.RawMessage{}
 	for i, c := range s.columns {
 		values, ok := distinctTexts(rows, 2*i)
 		if !ok || len(values) == 0 {
@@ -113,7 +120,7 @@ func (s *sample) take(rows [][]json.RawMessage) {
 
 // distinctTexts returns, sorted, the values of the column at i, whose stub follows it. It
 // reports false if one of them is long, or is not text.
-func distinctTexts(rows [][]json.RawMessage, i int) (values []string, ok bool) {
+func distinctTexts(rows []row, i int) (values []string, ok bool) {
 	seen := map[string]bool{"null": true}
 	for _, cells := range rows {
 		if string(cells[i+1]) != "null" {

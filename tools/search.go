@@ -70,7 +70,7 @@ func (b *browser) outlineHits(ctx context.Context, p *page, hits []*catalog.Tabl
 
 // eachNote gives found the operator's notes on tables and their columns, as comments.
 func (b *browser) eachNote(ctx context.Context, tables []*catalog.Table, fragments []string, found func(catalog.Entry)) error {
-	notes := b.tx.source.notes
+	notes := b.source.notes
 	var noted []*catalog.Table
 	for _, t := range tables {
 		if note := notes.Table(t); note != "" {
@@ -97,7 +97,7 @@ func (b *browser) eachEntry(ctx context.Context, tables []*catalog.Table, fragme
 	if len(tables) == 0 {
 		return nil
 	}
-	schemas := schemasOf(tables)
+	schemas := catalog.SchemasOf(tables)
 	version, err := b.cacheVersion(ctx, tables)
 	if err != nil {
 		return err
@@ -105,7 +105,7 @@ func (b *browser) eachEntry(ctx context.Context, tables []*catalog.Table, fragme
 	read := func(schemas, fragments []string, found func(catalog.Entry)) error {
 		return b.catalog.Search(ctx, b.tx, b.database, schemas, fragments, found)
 	}
-	return b.cache.search(version, read, schemas, fragments, func(e catalog.Entry) {
+	return b.source.cache.search(version, read, schemas, fragments, func(e catalog.Entry) {
 		if e.Column == "" || !b.hidden.Column(e.Schema, e.Table, e.Column) {
 			found(e)
 		}

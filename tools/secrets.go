@@ -26,7 +26,8 @@ var (
 
 func joinWords(text string) string { return strings.Join(search.Words(text), "_") }
 
-// mentionsSecret takes a very long text to do so, since looking through it would be slow.
+// mentionsSecret reports whether text has a word that suggests a secret. It assumes that a
+// very long text does, since looking through that would be slow.
 func mentionsSecret(text string) bool {
 	const longest = 64 << 10
 	return len(text) > longest || secretWord.MatchString(joinWords(text))
@@ -39,13 +40,13 @@ func mayHoldSecret(table, column string) bool {
 
 const mask = "xxxxx"
 
-// secretTokens returns the tokens of the call's SQL that may be a secret. If it mentions
-// one, those are all its strings, since any of them may reach that column or function.
+// secretTokens returns the tokens of the call's SQL that may be a secret. If the SQL mentions
+// a secret at all, they include every string, since any may reach that column or function.
 func (c *call) secretTokens() (secrets []sqltext.Token) {
 	if c.source == nil || !mentionsSecret(c.args.sql) {
 		return nil
 	}
-	s := sqltext.Tokens(slices.Collect(c.source.syntax.Tokens(c.args.sql)))
+	s := c.tokens()
 	account := s[:min(len(s), 5)].Has("USER", "ROLE")
 	for i, t := range s {
 		misquoted := account && s.At(i-1).Is("PASSWORD", "BY") && t.Kind != sqltext.Symbol

@@ -3,8 +3,8 @@ package tools
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/rowjson/rowjson/internal/agent/catalog"
@@ -25,9 +25,10 @@ func (b *browser) firstRows(t *catalog.Table, list []string, limit int) string {
 
 // selectRows runs a query that the tools have written, in a transaction of its own. It is
 // held to all that the caller's SQL would be: the guard, the role and the hiding.
-func (s *source) selectRows(ctx context.Context, query string) (rows [][]json.RawMessage, w warnings, err error) {
+func (s *source) selectRows(ctx context.Context, query string) (rows []row, w warnings, err error) {
 	var doc document.Writer
 	doc.Hold(document.Options{MaxBytes: maxSelectedBytes})
+	doc.Preview = &document.Preview{MaxRows: math.MaxInt}
 	_, err = s.transact(ctx, false, func(tx *transaction) error {
 		statement, err := guard.Parse(tx.Syntax(), query)
 		if err != nil {
@@ -43,13 +44,8 @@ func (s *source) selectRows(ctx context.Context, query string) (rows [][]json.Ra
 		w, err = tx.warnings(ctx)
 		return err
 	})
-	text := doc.Text("", nil)
 	if err != nil {
 		return nil, w, err
 	}
-	var e struct {
-		Data [1]struct{ Rows [][]json.RawMessage }
-	}
-	err = json.Unmarshal([]byte(text), &e)
-	return e.Data[0].Rows, w, err
+	return doc.Preview.Rows, w, nil
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/rowjson/rowjson/internal/agent/notes"
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/engine"
-	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 // Source is one database that the tools can reach.
@@ -36,36 +35,26 @@ type Source struct {
 	Joins []string
 }
 
+// source is a [Source] that has been checked. Each caller has a copy, and the copies share
+// what their pointers lead to.
 type source struct {
 	Source
-	engine              engine.Engine
-	agent               *agent.Engine
-	hidden              *catalog.Hidden // nil hides nothing
-	hiddenCheck         *hiddenCheck    // nil if nothing is hidden
-	notes               *notes.Set
-	caller              *Caller       // whose role and settings its calls take, or nil
-	listings            *listings     // shared by the copies that callers have
-	cache               *catalogCache // likewise
-	advice              *adviceState  // likewise
-	maxRowBytes         int           // see [agent.SessionOptions]
-	embedded            bool          // the database runs within this process
-	engineName, dialect string
-	syntax              sqltext.Dialect
+	engine      engine.Engine
+	agent       *agent.Engine
+	caller      identity // whom its calls run as
+	maxRowBytes int      // see [agent.SessionOptions]
+	notes       *notes.Set
+	hidden      *catalog.Hidden // nil if nothing is hidden
+	hiddenCheck *hiddenCheck    // likewise
+	listings    *listings
+	cache       *catalogCache
+	advice      *adviceState
 }
 
-func sourceOn(s Source, e engine.Engine) (*source, error) {
-	t := agent.For(e)
-	if t == nil {
-		return nil, fmt.Errorf("the tools cannot run on the engine %q", engine.Name(e))
-	}
-	checked := &source{Source: s, engine: e, agent: t, listings: newListings(), cache: new(catalogCache), advice: newAdviceState(), engineName: engine.Name(e), dialect: t.Dialect, syntax: e.Syntax()}
-	checked.embedded = e.Location() == cursor.InProcess
-	var err error
-	if checked.notes, err = notes.Parse(s.Notes, s.Joins); err != nil {
-		return nil, err
-	}
-	return checked, checked.hide(s.Hidden)
-}
+// embedded reports whether the database runs within this process.
+func (s *source) embedded() bool { return s.engine.Location() == cursor.InProcess }
+
+func sourceName(s *source) string { return s.Name }
 
 func newSource(s Source, earlier []*source) (*source, error) {
 	if s.DB == nil {
@@ -74,22 +63,35 @@ func newSource(s Source, earlier []*source) (*source, error) {
 	if slices.ContainsFunc(earlier, func(e *source) bool { return strings.EqualFold(e.Name, s.Name) }) {
 		return nil, errors.New("the name is used twice")
 	}
+	e, err := engineOf(s)
+	if err != nil {
+		return nil, err
+	}
+	checked := &source{Source: s, engine: e, agent: agent.For(e), listings: newListings(), cache: new(catalogCache), advice: newAdviceState()}
+	if checked.agent == nil {
+		return nil, fmt.Errorf("the tools cannot run on the engine %q", engine.Name(e))
+	}
+	if checked.notes, err = notes.Parse(s.Notes, s.Joins); err != nil {
+		return nil, err
+	}
+	return checked, checked.hide(s.Hidden)
+}
+
+// engineOf returns the engine behind s's driver or, if that is not known, the one that s names.
+func engineOf(s Source) (engine.Engine, error) {
 	detected := engine.Of(s.DB.Driver())
 	if s.Engine == "" {
 		if !engine.Known(detected) {
 			return nil, fmt.Errorf("the engine behind %T is not known: %s, or set Engine", s.DB.Driver(), engine.ImportAdvice)
 		}
-		return sourceOn(s, detected)
+		return detected, nil
 	}
 	named, err := engine.Named(s.Engine)
-	if err != nil {
-		return nil, err
-	}
-	if !engine.Known(detected) {
-		return sourceOn(s, named)
-	}
-	if engine.Name(detected) != engine.Name(named) {
+	switch {
+	case err != nil || !engine.Known(detected):
+		return named, err
+	case engine.Name(detected) != engine.Name(named):
 		return nil, fmt.Errorf("the engine is %q, but the driver is for %q", s.Engine, engine.Name(detected))
 	}
-	return sourceOn(s, detected)
+	return detected, nil
 }

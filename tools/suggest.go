@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/agent/search"
 	"github.com/rowjson/rowjson/internal/dberror"
-	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 func notFound(code envelope.Code, noun, name string, names []string) error {
@@ -59,13 +57,7 @@ func nearest(missing string, names []string) (near []string) {
 	return near
 }
 
-func lastPart(name string) string { return cmp.Or(name[strings.LastIndex(name, ".")+1:], name) }
-
 func didYouMean(names []string) string { return "Did you mean " + strings.Join(names, " or ") + "?" }
-
-func quoted(name string) string { return sqltext.Quote(name, `"`) }
-
-func quotedAll(names []string) []string { return mapped(names, quoted) }
 
 func choices(names []string) string { return listOf(quotedAll(names)) }
 

@@ -4,23 +4,21 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
-	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 // explainLimit rewords a failure that one of the tools' own limits has caused,
-// with advice that suits the call.
+// with a hint that suits the call.
 func (c *call) explainLimit(failure *envelope.Error, pastTimeLimit bool) {
 	if failure.Code == envelope.Timeout && pastTimeLimit {
-		advice := "Narrow the query, or split the work."
+		hint := "Narrow the query, or split the work."
 		if errors.As(failure, new(connectError)) {
-			advice = "It was still waiting for a connection: the server is not answering, or the pool is busy."
+			hint = "It was still waiting for a connection: the server is not answering, or the pool is busy."
 		}
-		failure.Summary = fmt.Sprintf("the call was stopped at the time limit of %v. %s", c.box.Timeout, advice)
+		failure.Summary = fmt.Sprintf("the call was stopped at the time limit of %v. %s", c.box.Timeout, hint)
 	}
 	if limit, ok := errors.AsType[*document.LimitError](failure); ok {
 		o := overflow{rows: limit.Rows, bytes: limit.Bytes}
@@ -28,11 +26,7 @@ func (c *call) explainLimit(failure *envelope.Error, pastTimeLimit bool) {
 			o.rows, o.widest = c.doc.Fitting()
 			o.widest = cmp.Or(limit.Widest, o.widest)
 		}
-		advise := c.def.tooLarge
-		if advise == nil {
-			advise = func(_ *call, o overflow) string { return o.String() }
-		}
-		failure.Summary = dberror.Sentences(limit.Error(), advise(c, o))
+		failure.Summary = dberror.Sentences(limit.Error(), c.def.sizeHint(c, o))
 	}
 }
 
@@ -57,12 +51,12 @@ func (o overflow) String() string {
 	return fmt.Sprintf("%s, and the widest column is %s.", fitted, quoted(o.widest))
 }
 
-// fixedAdvice is for a tool whose way under a limit is always the same.
-func fixedAdvice(text string) func(*call, overflow) string {
+// fixedHint is for a tool whose way under a limit is always the same.
+func fixedHint(text string) func(*call, overflow) string {
 	return func(*call, overflow) string { return text }
 }
 
-func (c *call) adviseOnPreview(o overflow) string {
+func (c *call) previewSizeHint(o overflow) string {
 	text := "Select fewer columns, or part of a long value, with run_query."
 	switch {
 	case !o.bytes:
@@ -73,11 +67,11 @@ func (c *call) adviseOnPreview(o overflow) string {
 	return dberror.Sentences(o.String(), text)
 }
 
-func (c *call) adviseOnStatement(o overflow) string {
-	s := sqltext.Tokens(slices.Collect(c.source.syntax.Tokens(c.args.sql)))
+func (c *call) statementSizeHint(o overflow) string {
+	s := c.tokens()
 	var text string
-	switch {
-	case len(s.Explained()) < len(s) && s.Explained().IsQuery(), len(s.Explained()) < len(s) && s.Explained().ChangesRows():
+	switch explained := s.Explained(); {
+	case len(explained) < len(s) && (explained.IsQuery() || explained.ChangesRows()):
 		text = "A plan cannot be cut short: explain a smaller part of the statement, or ask for less detail."
 	case s.ChangesRows() && o.bytes:
 		text = "Return fewer or shorter columns, or leave out RETURNING."
@@ -86,14 +80,14 @@ func (c *call) adviseOnStatement(o overflow) string {
 	case !s.IsQuery():
 		text = "This statement takes no LIMIT: ask for less, or get the same from a SELECT."
 	default:
-		text = c.adviseOnQuery(o)
+		text = c.querySizeHint(o)
 	}
 	return dberror.Sentences(o.String(), text)
 }
 
-// adviseOnQuery names LIMIT last, and with a warning: a model that follows it takes
+// querySizeHint names LIMIT last, and with a warning: a model that follows it takes
 // the rows that it gets for all of them.
-func (c *call) adviseOnQuery(o overflow) string {
+func (c *call) querySizeHint(o overflow) string {
 	text := "Aggregate, filter or select fewer columns"
 	switch {
 	case !o.bytes:

@@ -57,8 +57,7 @@ type Options struct {
 type toolbox struct {
 	Options
 	sources      []*source
-	maxFileBytes int     // of an export
-	caller       *Caller // who the sources have been narrowed to, or nil
+	maxFileBytes int // of an export
 }
 
 // New returns the eight tools, or with Lean those that the sources need. It reports
@@ -113,13 +112,12 @@ func (b *toolbox) documentOptions(tool string) document.Options {
 
 // source finds the datasource that a call names.
 func (b *toolbox) source(name string) (*source, error) {
-	var names []string
 	for _, s := range b.sources {
 		if strings.EqualFold(s.Name, name) || name == "" && len(b.sources) == 1 {
 			return s, nil
 		}
-		names = append(names, s.Name)
 	}
+	names := mapped(b.sources, sourceName)
 	if name == "" {
 		return nil, fail(envelope.InvalidArgument, `"datasource" is required. It is one of %s.`, choices(names))
 	}

@@ -27,8 +27,6 @@ const cleanupTime = 4500 * time.Millisecond
 type transaction struct {
 	agent.Session
 	source *source
-	engine engine.Engine
-	agent  *agent.Engine
 	conn   *sql.Conn
 	link   cursor.Conn
 	watch  *cursor.Watch  // of the latest statement
@@ -54,17 +52,18 @@ func (s *source) transact(ctx context.Context, write bool, fn func(*transaction)
 	}
 	cleanup, cancel := cursor.Outlast(ctx, cleanupTime)
 	defer cancel()
-	o := agent.SessionOptions{Write: write, MaxRowBytes: s.maxRowBytes, Hidden: s.hidden, HiddenNames: hiddenNames}
-	if s.caller != nil {
-		o.Role, o.Settings = s.caller.Role, s.caller.Settings
+	o := agent.SessionOptions{
+		Write: write, MaxRowBytes: s.maxRowBytes,
+		Role: s.caller.role, Settings: s.caller.settings,
+		Hidden: s.hidden, HiddenNames: hiddenNames,
 	}
 	err = drivercall.Retry(s.DB, func() (lost bool, err error) {
 		conn, err := s.DB.Conn(ctx)
 		if err != nil {
 			return false, connectError{err}
 		}
-		tx := &transaction{source: s, engine: s.engine, agent: s.agent, conn: conn}
-		if err := tx.begin(ctx, s.DB, o); err != nil {
+		tx := &transaction{source: s, conn: conn}
+		if err := tx.begin(ctx, o); err != nil {
 			tx.end(cleanup, err)
 			// Nothing of the caller's has run yet, so another attempt is safe for a write too.
 			return dberror.Failure(ctx, err).Code == envelope.ConnectionFailed, err
@@ -99,7 +98,7 @@ func (tx *transaction) run(cleanup context.Context, fn func(*transaction) error)
 	return end.Caveat, err
 }
 
-// endAfterPanic does not wait long for end. A driver that panics in a query
+// endAfterPanic calls end, and waits a second at most. A driver that panics in a query
 // leaves database/sql holding a lock, for which closing the connection waits for ever.
 func endAfterPanic(end func()) {
 	done := make(chan struct{})
@@ -114,9 +113,9 @@ func endAfterPanic(end func()) {
 	}
 }
 
-func (tx *transaction) begin(ctx context.Context, db *sql.DB, o agent.SessionOptions) error {
+func (tx *transaction) begin(ctx context.Context, o agent.SessionOptions) error {
 	err := tx.conn.Raw(func(top any) error {
-		tx.link = wrap.Link(top.(driver.Conn), db)
+		tx.link = wrap.Link(top.(driver.Conn), tx.source.DB)
 		return nil
 	})
 	if err != nil {
@@ -127,7 +126,7 @@ func (tx *transaction) begin(ctx context.Context, db *sql.DB, o agent.SessionOpt
 		o.Timeout = time.Until(deadline)
 	}
 	return agent.OwnFailure("begin the call's transaction", tx.watched(ctx, func(ctx context.Context) (err error) {
-		tx.Session, err = tx.agent.Begin(ctx, o)
+		tx.Session, err = tx.source.agent.Begin(ctx, o)
 		return err
 	}))
 }
@@ -156,7 +155,7 @@ func (tx *transaction) finishWatch(err error) {
 func (tx *transaction) startWatch(ctx context.Context, query string) error {
 	tx.finishWatch(nil)
 	return tx.conn.Raw(func(any) error {
-		watch, err := engine.Watch(ctx, tx.engine, cursor.Statement{Conn: tx.link, SQL: query})
+		watch, err := engine.Watch(ctx, tx.source.engine, cursor.Statement{Conn: tx.link, SQL: query})
 		if err == nil {
 			tx.watch = watch
 		}
@@ -164,7 +163,7 @@ func (tx *transaction) startWatch(ctx context.Context, query string) error {
 	})
 }
 
-// watched runs statements of the session's own, and returns their own result.
+// watched has a watch follow the statements that run sends for the session's own purposes.
 func (tx *transaction) watched(ctx context.Context, run func(context.Context) error) error {
 	if err := tx.startWatch(ctx, ""); err != nil {
 		return err
@@ -189,11 +188,11 @@ func (tx *transaction) QueryContext(ctx context.Context, query string, args ...a
 
 // copyRows adds the rows of the caller's statement to doc.
 func (tx *transaction) copyRows(ctx context.Context, doc *document.Writer, query string, args ...driver.NamedValue) (err error) {
-	plan := &cursor.Plan{Values: tx.engine, Types: doc.Format.IsCSV(), MaxRowBytes: cursor.MaxRowBytes(doc.MaxBytes)}
+	plan := &cursor.Plan{Values: tx.source.engine, Types: doc.Format.IsCSV(), MaxRowBytes: cursor.MaxRowBytes(doc.MaxBytes)}
 	tx.finishWatch(nil)
 	copier := cursor.Copier{Doc: doc, Plan: plan, RollsBack: true}
 	rawErr := tx.conn.Raw(func(any) error {
-		err = engine.Query(ctx, tx.engine, tx.Session, cursor.Statement{Conn: tx.link, SQL: query, Args: args}, &copier)
+		err = engine.Query(ctx, tx.source.engine, tx.Session, cursor.Statement{Conn: tx.link, SQL: query, Args: args}, &copier)
 		if err == nil {
 			err = copier.Copy()
 		}

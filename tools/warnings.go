@@ -10,13 +10,13 @@ import (
 
 // warnings are what the server had to say about a statement that has succeeded.
 type warnings struct {
-	first []string
-	count int
+	messages []string // the first few
+	count    int
 }
 
 func (tx *transaction) warnings(ctx context.Context) (w warnings, err error) {
 	err = tx.watched(ctx, func(ctx context.Context) (err error) {
-		w.first, w.count, err = tx.Warnings(ctx)
+		w.messages, w.count, err = tx.Warnings(ctx)
 		return err
 	})
 	return w, err
@@ -28,7 +28,7 @@ func (w warnings) String() string {
 	if w.count == 0 {
 		return ""
 	}
-	messages := mapped(w.first[:min(shown, len(w.first))], func(message string) string {
+	messages := mapped(first(w.messages, shown), func(message string) string {
 		if len(message) > longest {
 			message = strings.ToValidUTF8(message[:longest], "") + "..."
 		}
@@ -39,18 +39,4 @@ func (w warnings) String() string {
 		joint = ", beginning with: "
 	}
 	return document.Count(w.count, "warning") + joint + dberror.Sentences(messages...)
-}
-
-// noteWarnings ends the summary with the warnings of the statement that has just succeeded.
-func (c *call) noteWarnings(ctx context.Context, tx *transaction) error {
-	w, err := tx.warnings(ctx)
-	if err != nil || w.count == 0 {
-		return err
-	}
-	earlier := c.doc.Note
-	c.doc.Note = dberror.Sentences(earlier, w.String())
-	if c.fits() != nil { // a write must not fail for the length of what it has to say
-		c.doc.Note = dberror.Sentences(earlier, document.Count(w.count, "warning")+" did not fit.")
-	}
-	return nil
 }

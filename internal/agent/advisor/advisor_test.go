@@ -1,6 +1,7 @@
 package advisor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -23,7 +24,11 @@ func read(sql, engine string) *Query {
 }
 
 func answer(row string, rows int) Answer {
-	return ReadAnswer([]byte(`{"columns":["a","b"],"rows":[`+row+`]}`), rows)
+	a := Answer{Rows: rows, Columns: []string{"a", "b"}}
+	if err := json.Unmarshal([]byte(cmp.Or(row, "null")), &a.First); err != nil {
+		panic(err)
+	}
+	return a
 }
 
 // Only a doubt can cost a round trip.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/rowjson/rowjson/internal/agent/catalog"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
@@ -108,17 +107,8 @@ func (b *block) tableOf(ctx context.Context, db Database, c column) (found *tabl
 		return t
 	}
 	for _, t := range b.tables {
-		if !t.opaque && columnOf(db.Describe(ctx, t.Reference), c.name) != nil {
+		if !t.opaque && db.Describe(ctx, t.Reference).Column(c.name) != nil {
 			return t // the server has found the name to be unambiguous
-		}
-	}
-	return nil
-}
-
-func columnOf(t *catalog.Table, name string) *catalog.Column {
-	for i := 0; t != nil && i < len(t.Columns); i++ {
-		if strings.EqualFold(t.Columns[i].Name, name) {
-			return &t.Columns[i]
 		}
 	}
 	return nil

@@ -141,7 +141,7 @@ func (q *Query) missedKeys(ctx context.Context, db Database, pair [2]*table, equ
 	}
 	for i, from := range pair {
 		to, target := pair[1-i], described[1-i]
-		for _, key := range slices.Concat(described[i].ForeignKeys, described[i].Joins) {
+		for _, key := range described[i].Keys() {
 			if key.Schema != target.Schema || key.Table != target.Name || len(key.Columns) != len(key.References) {
 				continue
 			}

@@ -53,7 +53,7 @@ func (q *Query) literalDoubts(a Answer) []Doubt {
 // foundNothing reports whether there is no row, or one with only NULL and zero, or one with such a total.
 func (q *Query) foundNothing(a Answer) bool {
 	nothing := func(cell json.RawMessage) bool { return isNull(cell) || isZero(cell) }
-	if a.Rows != 1 || a.First == nil {
+	if a.Rows != 1 || len(a.First) == 0 {
 		return a.Rows == 0
 	}
 	if q.main != nil && q.hasAggregate(q.main.list) {

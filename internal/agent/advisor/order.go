@@ -112,7 +112,7 @@ func (q *Query) hiddenKeyDoubt(b *block, key span, advice string) Doubt {
 	d.Check = func(ctx context.Context, db Database) (string, bool) {
 		if declared {
 			if t := b.tableOf(ctx, db, c); t != nil {
-				if stored := columnOf(db.Describe(ctx, t.Reference), c.name); stored != nil && !stored.Nullable {
+				if stored := db.Describe(ctx, t.Reference).Column(c.name); stored != nil && !stored.Nullable {
 					return "", true
 				}
 			}

@@ -21,7 +21,7 @@ func (q *Query) quoteDoubts(Answer) (doubts []Doubt) {
 		advice := fmt.Sprintf("%s is text here, and not the column. Write %s.", shorten(t.Text), shorten(q.quoteName(name)))
 		doubts = append(doubts, Doubt{Check: func(ctx context.Context, db Database) (string, bool) {
 			if !b.list.has(i) && q.hasAlias(b, name) ||
-				slices.ContainsFunc(b.tables, func(t *table) bool { return !t.opaque && columnOf(db.Describe(ctx, t.Reference), name) != nil }) {
+				slices.ContainsFunc(b.tables, func(t *table) bool { return !t.opaque && db.Describe(ctx, t.Reference).Column(name) != nil }) {
 				return advice, false
 			}
 			return "", false

@@ -3,10 +3,7 @@ package catalog
 
 import (
 	"context"
-	"database/sql"
 	"slices"
-
-	"github.com/rowjson/rowjson/envelope"
 )
 
 // Reader reads what a database holds, as far as this account may read it. Names
@@ -43,8 +40,7 @@ type Reader interface {
 	// every entry is wanted.
 	Search(ctx context.Context, q Querier, database string, schemas, fragments []string, found func(Entry)) error
 	// Shorten returns two expressions for a select list, which keep long cells on the
-	// server, or "" twice for a column whose
-	// cells are never very long.
+	// server. Both are "" for a column whose cells are never very long.
 	//
 	// For a cell of at most maxBytes, value is the cell with its own type, and stub is
 	// NULL. For a longer one value is NULL, and stub is text: the cell's size in bytes
@@ -60,6 +56,25 @@ type Versioner interface {
 	// schemas may have, or "" if the server will not tell.
 	Version(ctx context.Context, q Querier, schemas []string) (string, error)
 }
+
+// Version returns the version of r's catalog, or "" if r is not a [Versioner].
+func Version(ctx context.Context, r Reader, q Querier, schemas []string) (string, error) {
+	if v, ok := r.(Versioner); ok {
+		return v.Version(ctx, q, schemas)
+	}
+	return "", nil
+}
+
+// Entry is one column, or the comment of a table if Column is "".
+type Entry struct {
+	Schema, Table string
+	Column, Type  string
+	Comment       string
+}
+
+// NonASCII is the fragment for text that may have accents, or be in another script.
+// Servers do not agree on how to compare such text, so it is all read and matched here.
+const NonASCII = "[^ -~]"
 
 // Database is one of a server's databases.
 type Database struct {
@@ -77,81 +92,6 @@ type Schema struct {
 	// Default says that it is searched when a call names no schema.
 	Default bool
 	Comment string
-}
-
-// Table is a table or anything else that can be selected from.
-type Table struct {
-	Schema, Name  string
-	Partition     bool   // of another table: it can be named, but is not listed
-	Type          string // as envelope.Result has it
-	EstimatedRows sql.Null[int64]
-	Comment       string
-	Columns       []Column
-	PrimaryKey    []string
-	ForeignKeys   []envelope.ForeignKey
-	// Joins are keys that do not hold for every row, such as one that only some of the
-	// table's partitions have.
-	Joins        []envelope.ForeignKey
-	Indexes      []envelope.Index
-	Checks       []string // the conditions, as SQL, that every row meets
-	Definition   string   // a view's query
-	PartitionKey string   // as SQL, such as "RANGE (created)"
-	RowSecurity  bool     // policies may hide some of its rows
-	// Unreadable comes from [Unreadable], for a table whose columns are not known.
-	Unreadable error
-}
-
-// Column is one of a table's columns. Default is SQL, or "" for none.
-type Column struct {
-	Name, Type string
-	// Detail says what a type of the database's own is made of: enum('a','b'),
-	// domain(text CHECK (VALUE <> '')) or composite(street text, zip integer).
-	Detail           string
-	Nullable         bool
-	Default, Comment string
-}
-
-// KeyColumn is one column of a foreign key, and what it refers to.
-type KeyColumn struct {
-	First                     bool // of its key
-	Join                      bool // its key belongs in [Table.Joins]
-	Name                      string
-	Schema, Table, References string
-}
-
-// AddKeyColumn adds to t's foreign keys or joins. Each key's columns come together, in order.
-func (t *Table) AddKeyColumn(c KeyColumn) {
-	keys := &t.ForeignKeys
-	if c.Join {
-		keys = &t.Joins
-	}
-	if c.First || *keys == nil {
-		*keys = append(*keys, envelope.ForeignKey{Schema: c.Schema, Table: c.Table})
-	}
-	key := &(*keys)[len(*keys)-1]
-	key.Columns, key.References = append(key.Columns, c.Name), append(key.References, c.References)
-}
-
-// IndexColumn is one column or expression of an index.
-type IndexColumn struct {
-	Index           string
-	Primary, Unique bool
-	Name            string
-	Where           string // the condition of a partial index
-}
-
-// AddIndexColumn adds to t's indexes or primary key. Each index's columns come
-// together, in order.
-func (t *Table) AddIndexColumn(c IndexColumn) {
-	if c.Primary {
-		t.PrimaryKey = append(t.PrimaryKey, c.Name)
-		return
-	}
-	if t.Indexes == nil || t.Indexes[len(t.Indexes)-1].Name != c.Index {
-		t.Indexes = append(t.Indexes, envelope.Index{Name: c.Index, Unique: c.Unique, Where: c.Where})
-	}
-	index := &t.Indexes[len(t.Indexes)-1]
-	index.Columns = append(index.Columns, c.Name)
 }
 
 // DatabasesAsSchemas serves an engine that has one level of names. With no

@@ -90,14 +90,11 @@ func (j Join) Key(from, to *catalog.Table) (key envelope.ForeignKey, ok bool) {
 // in returns e's columns as t spells them, or nil if t lacks one.
 func (e End) in(t *catalog.Table) (names []string) {
 	for _, name := range e.Columns {
-		i := slices.IndexFunc(t.Columns, func(c catalog.Column) bool { return c.Name == name })
-		if i < 0 {
-			i = slices.IndexFunc(t.Columns, func(c catalog.Column) bool { return strings.EqualFold(c.Name, name) })
-		}
-		if i < 0 {
+		column := t.Column(name)
+		if column == nil {
 			return nil
 		}
-		names = append(names, t.Columns[i].Name)
+		names = append(names, column.Name)
 	}
 	return names
 }

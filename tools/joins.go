@@ -3,30 +3,22 @@ package tools
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/agent/catalog"
 )
 
-// keysOf returns all the ways to join a described table to those that it refers to.
-func keysOf(t *catalog.Table) []envelope.ForeignKey { return slices.Concat(t.ForeignKeys, t.Joins) }
-
-// related returns, sorted, the tables that a key or a join of one of tables may connect it with.
+// related returns, sorted, the tables that a key or a join may connect with one of tables.
 func (b *browser) related(ctx context.Context, tables []*catalog.Table) ([]*catalog.Table, error) {
-	schemas := append(b.tx.source.notes.Schemas(b.schemas), schemasOf(tables)...)
-	slices.Sort(schemas)
-	return b.tables(ctx, slices.Compact(schemas))
+	return b.tables(ctx, append(b.source.notes.Schemas(b.schemas), catalog.SchemasOf(tables)...))
 }
 
-func schemasOf(tables []*catalog.Table) []string {
-	return slices.Compact(slices.Sorted(slices.Values(mapped(tables, func(t *catalog.Table) string { return t.Schema }))))
-}
-
-// addJoins gives described tables those of the operator's joins whose tables and columns
-// the caller can see, unless they repeat a key.
+// addJoins adds the operator's joins to described tables. It leaves out a join that repeats
+// a key, or that names a table or a column which the caller cannot see.
 func (b *browser) addJoins(ctx context.Context, tables []*catalog.Table) error {
-	notes := b.tx.source.notes
+	notes := b.source.notes
 	if !slices.ContainsFunc(tables, func(t *catalog.Table) bool { return notes.JoinsFrom(t) != nil }) {
 		return nil
 	}
@@ -34,26 +26,26 @@ func (b *browser) addJoins(ctx context.Context, tables []*catalog.Table) error {
 	if err != nil {
 		return err
 	}
-	var targets []*catalog.Table // copies, so that tables keep what they have been given
+	// We describe copies of the targets, since describing one of tables again would clear its notes.
+	copies := map[*catalog.Table]*catalog.Table{}
 	for _, t := range tables {
 		for _, j := range notes.JoinsFrom(t) {
-			if to := j.Target(t, related); to != nil && findTable(targets, to.Schema, to.Name) == nil {
-				targets = append(targets, &catalog.Table{Schema: to.Schema, Name: to.Name, Type: to.Type})
-				slices.SortFunc(targets, compareTables)
+			if to := j.Target(t, related); to != nil {
+				copies[to] = to.WithoutDetails()
 			}
 		}
 	}
-	if _, err := b.readDetails(ctx, targets); err != nil {
+	if _, err := b.readDetails(ctx, slices.SortedFunc(maps.Values(copies), compareTables)); err != nil {
 		return err
 	}
 	for _, t := range tables {
 		for _, j := range notes.JoinsFrom(t) {
-			to := j.Target(t, related)
+			to := copies[j.Target(t, related)]
 			if to == nil {
 				continue
 			}
-			key, ok := j.Key(t, findTable(targets, to.Schema, to.Name))
-			if ok && !slices.ContainsFunc(keysOf(t), func(k envelope.ForeignKey) bool { return sameKey(k, key) }) {
+			key, ok := j.Key(t, to)
+			if ok && !slices.ContainsFunc(t.Keys(), func(k envelope.ForeignKey) bool { return sameKey(k, key) }) {
 				t.Joins = append(t.Joins, key)
 			}
 		}
@@ -65,19 +57,11 @@ func sameKey(a, b envelope.ForeignKey) bool {
 	return a.Schema == b.Schema && a.Table == b.Table && slices.Equal(a.Columns, b.Columns) && slices.Equal(a.References, b.References)
 }
 
-// findTable looks in sorted tables. It returns nil if none has this very name.
-func findTable(tables []*catalog.Table, schema, name string) *catalog.Table {
-	if i, found := slices.BinarySearchFunc(tables, &catalog.Table{Schema: schema, Name: name}, compareTables); found {
-		return tables[i]
-	}
-	return nil
-}
-
 // link says that one table has a foreign key or a join to another.
 type link struct{ from, to *catalog.Table }
 
-// links returns, sorted, the links that the caller can see in the schemas around tables. If
-// to is not nil, it may leave out those that lead to other tables than these.
+// links returns, sorted, the links that the caller can see among the tables related to tables.
+// If to is not nil, only the links that lead to one of to are sure to be there.
 func (b *browser) links(ctx context.Context, tables, to []*catalog.Table) (links []link, err error) {
 	related, err := b.related(ctx, tables)
 	if err != nil {
@@ -89,15 +73,15 @@ func (b *browser) links(ctx context.Context, tables, to []*catalog.Table) (links
 	}
 	var joined []*catalog.Table // only their descriptions tell which of the operator's joins are right
 	for _, t := range related {
-		if b.tx.source.notes.JoinsFrom(t) != nil {
-			joined = append(joined, &catalog.Table{Schema: t.Schema, Name: t.Name, Type: t.Type})
+		if b.source.notes.JoinsFrom(t) != nil {
+			joined = append(joined, t.WithoutDetails())
 		}
 	}
 	if err := b.describe(ctx, joined); err != nil {
 		return nil, err
 	}
 	for _, t := range slices.Concat(keyed, joined) {
-		for _, key := range keysOf(t) {
+		for _, key := range t.Keys() {
 			from, to := findTable(related, t.Schema, t.Name), findTable(related, key.Schema, key.Table)
 			if from != nil && to != nil && !from.Partition && !b.hidesAny(t.Schema, t.Name, key.Columns) && !b.hidesAny(to.Schema, to.Name, key.References) {
 				links = append(links, link{from, to})
