@@ -76,5 +76,5 @@ func (b *browser) namesHidden(schema, query string) bool {
 
 // tokens reads SQL that came from the catalog.
 func (b *browser) tokens(sql string) sqltext.Tokens {
-	return slices.Collect(b.tx.Syntax().Tokens(sql))
+	return b.tx.Syntax().Lex(sql)
 }

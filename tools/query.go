@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/rowjson/rowjson/internal/agent/guard"
 	"github.com/rowjson/rowjson/internal/cursor"
@@ -38,7 +37,7 @@ type statement struct {
 
 // tokens reads the call's SQL by the engine's usual rules, for when there is no connection to ask.
 func (c *call) tokens() sqltext.Tokens {
-	return slices.Collect(c.source.engine.Syntax().Tokens(c.args.sql))
+	return c.source.engine.Syntax().Lex(c.args.sql)
 }
 
 // runSQL runs the caller's statement once: it is never retried.
