@@ -29,6 +29,3 @@ func Engine() *agent.Engine {
 
 // withoutCapitals matches a word that the server's folding to lower case leaves as it is.
 var withoutCapitals = regexp.MustCompile(`^[\p{Ll}\p{Lo}\p{Lm}_][\p{Ll}\p{Lo}\p{Lm}\pN_]*$`)
-
-// inspector examines an account and its grants, outside any tool call.
-type inspector struct{}

@@ -46,9 +46,7 @@ const isPartition = `(c.relispartition OR (n.nspname ~ '^_timescaledb_') AND EXI
 
 var tablesQuery = qualifyLater(`
 	SELECT w.n - 1, ` + toHex("c.relname") + `, ` + isPartition + `
-	FROM unnest(string_to_array($1::text, ',')) WITH ORDINALITY w (schema, n)
-	JOIN pg_namespace n ON n.nspname = ` + nameFromHex("w.schema") + `
-	JOIN pg_class c ON c.relnamespace = n.oid
+	FROM ` + tablesInSchemas + `
 	WHERE c.relkind = ANY ('{r,v,m,p,f}') AND has_any_column_privilege(c.oid, 'SELECT')`)
 
 func (catalogReader) Tables(ctx context.Context, q catalog.Querier, _ string, schemas []string) (list []*catalog.Table, err error) {

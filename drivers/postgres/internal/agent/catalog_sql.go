@@ -79,6 +79,11 @@ func hexList(names []string) string {
 	return strings.Join(digits, ",")
 }
 
+// tablesInSchemas joins the schemas n of a [hexList] in $1 to their relations c. w.n - 1 is a schema's index in that list.
+var tablesInSchemas = `unnest(string_to_array($1::text, ',')) WITH ORDINALITY w (schema, n)
+	JOIN pg_namespace n ON n.nspname = ` + nameFromHex("w.schema") + `
+	JOIN pg_class c ON c.relnamespace = n.oid`
+
 // withTables begins a query with the CTE c, which has the tables that
 // [tableArguments] names. Each has its index in that slice as i. Its members are
 // itself and each partition or inheriting table whose rows a SELECT from it returns.
@@ -105,9 +110,7 @@ const tableColumns = `c.oid, c.relname AS own_name, c.tableoid AS class, c.relki
 var withReferringTables = `
 	WITH c AS MATERIALIZED (
 		SELECT w.n - 1 AS i, ` + tableColumns + `
-		FROM unnest(string_to_array($1::text, ',')) WITH ORDINALITY w (schema, n)
-		JOIN pg_namespace n ON n.nspname = ` + nameFromHex("w.schema") + `
-		JOIN pg_class c ON c.relnamespace = n.oid
+		FROM ` + tablesInSchemas + `
 		WHERE (c.relkind = ANY ('{r,p}')) AND (relhastriggers OR relhassubclass) AND NOT ` + isPartition + `
 			AND (($2::text = '') OR relhassubclass OR (c.oid = ANY (SELECT conrelid FROM pg_constraint WHERE confrelid = ANY (ARRAY(
 				SELECT r.oid FROM unnest(string_to_array($2::text, ',')) wanted (name) JOIN pg_class r ON r.relname = ` + nameFromHex("wanted.name") + `))))))`

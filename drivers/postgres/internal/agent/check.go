@@ -3,93 +3,20 @@ package agent
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/rowjson/rowjson/internal/agent"
 	"github.com/rowjson/rowjson/internal/agent/catalog"
 )
 
-// inspect runs the statements of setUp and then fn, in a transaction that changes nothing.
-func inspect(ctx context.Context, db *sql.DB, setUp []step, fn func(*sql.Tx) error) error {
-	tx, err := db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }() // nothing was written
-	for _, step := range setUp {
-		if _, err := tx.ExecContext(ctx, step.sql); err != nil {
-			return err
-		}
-	}
-	return fn(tx)
-}
-
-// inspectCatalog keeps a user's own functions and operators out of our queries, and
-// makes the server print every name with its schema.
-func inspectCatalog(ctx context.Context, db *sql.DB, fn func(*sql.Tx) error) error {
-	return inspect(ctx, db, []step{
-		{sql: "SET LOCAL search_path = pg_catalog, pg_temp"},
-		{sql: "SET LOCAL jit = off"}, // to compile these queries takes longer than to run them
-	}, fn)
-}
-
-// Prepare parses the query, which finds its names, and then plans it, since only
-// that checks the grants.
-func (inspector) Prepare(ctx context.Context, db *sql.DB, q agent.Trial) error {
-	return inspect(ctx, db, assumeRole(q.Role, q.Settings), func(tx *sql.Tx) error {
-		stmt, err := tx.PrepareContext(ctx, q.SQL)
-		if err != nil {
-			return err
-		}
-		if err := stmt.Close(); err != nil {
-			return err
-		}
-		// A plan can fail where a call would not: it has NULL for each parameter, and
-		// not every statement has one.
-		_, err = tx.ExecContext(ctx, "EXPLAIN (COSTS OFF) "+q.SQL, make([]any, q.Parameters)...)
-		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code != insufficientPrivilege {
-			return nil
-		}
-		return err
-	})
-}
-
-// eachColumn reads the system catalog, which every account may.
-func eachColumn(ctx context.Context, db *sql.DB, visit func(schema, table, column string)) error {
-	return inspectCatalog(ctx, db, func(tx *sql.Tx) error {
-		var schema, table, column string
-		return catalog.Scan(ctx, tx, `SELECT nspname::text, relname::text, coalesce(attname::text, '')
-			FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace LEFT JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
-			WHERE relkind IN ('r', 'p', 'v', 'm', 'f')`, nil, func() { visit(schema, table, column) }, &schema, &table, &column)
-	})
-}
-
-func (inspector) Superuser(ctx context.Context, db *sql.DB) (is bool, err error) {
-	err = inspect(ctx, db, nil, func(tx *sql.Tx) error {
-		return tx.QueryRowContext(ctx, "SELECT rolsuper FROM pg_catalog.pg_roles WHERE rolname = current_user").Scan(&is)
-	})
-	return is, err
-}
-
 // Check reports on the account, and on every role that it can take.
-func (inspector) Check(ctx context.Context, db *sql.DB, use agent.Use) (findings []agent.Finding, err error) {
+func (inspector) Check(ctx context.Context, db *sql.DB, use agent.Use) ([]agent.Finding, error) {
 	c := &checker{use: use}
-	err = inspectCatalog(ctx, db, func(tx *sql.Tx) error {
-		c.tx = tx
-		for _, step := range []func(context.Context) error{c.server, c.superuser, c.createRole, c.writes, c.roles, c.rowSecurity, c.setConfig} {
-			if err := step(ctx); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return c.findings, err
+	return c.run(ctx, db, c.server, c.superuser, c.createRole, c.writes, c.roles, c.rowSecurity, c.setConfig)
 }
 
+// checker collects the findings of the checks that are its methods.
 type checker struct {
 	tx       *sql.Tx
 	use      agent.Use
@@ -99,18 +26,33 @@ type checker struct {
 	findings []agent.Finding
 }
 
+func (c *checker) run(ctx context.Context, db *sql.DB, checks ...func(context.Context) error) ([]agent.Finding, error) {
+	err := inspectCatalog(ctx, db, func(tx *sql.Tx) error {
+		c.tx = tx
+		for _, check := range checks {
+			if err := check(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return c.findings, err
+}
+
 func (c *checker) report(level agent.Level, subject, text string, fix ...string) {
 	c.findings = append(c.findings, agent.Finding{Level: level, Subject: subject, Text: text, Fix: fix})
 }
 
-// pairs returns the two columns of a query's rows: what was found, and its fix.
-func (c *checker) pairs(ctx context.Context, query string, args ...any) (found, fixes []string, err error) {
+// find runs a query whose two columns are a finding and the SQL that fixes it, or "" if none does.
+func (c *checker) find(ctx context.Context, query string, args ...any) (found, fixes []string, err error) {
 	var what, fix string
 	err = catalog.Scan(ctx, c.tx, query, args, func() {
 		if !slices.Contains(found, what) {
 			found = append(found, what)
 		}
-		fixes = append(fixes, fix)
+		if fix != "" {
+			fixes = append(fixes, fix)
+		}
 	}, &what, &fix)
 	return found, fixes, err
 }
@@ -138,9 +80,8 @@ const ownRoles = `RECURSIVE own(oid, member) AS (
 		UNION ALL SELECT r.oid, d.datdba FROM pg_roles r, pg_database d WHERE r.rolname = 'pg_database_owner' AND d.datname = current_database()
 	) m ON m.member = own.oid)`
 
-// loseRole is the SQL by which the account stops being, or being able to become, own.oid.
-const loseRole = `CASE WHEN own.member IS NULL THEN format('ALTER ROLE %s NOSUPERUSER', own.oid::regrole)
-	ELSE format('REVOKE %s FROM %s', own.oid::regrole, own.member::regrole) END`
+// loseRole is the SQL by which the account loses the role own.oid, or "" if that is the account itself.
+const loseRole = `CASE WHEN own.member IS NULL THEN '' ELSE format('REVOKE %s FROM %s', own.oid::regrole, own.member::regrole) END`
 
 // granteeName names a.grantee, for a row a of aclexplode.
 const granteeName = `CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END`
@@ -149,8 +90,8 @@ const granteeName = `CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole
 const administrator = `10::regrole`
 
 func (c *checker) superuser(ctx context.Context) error {
-	found, fixes, err := c.pairs(ctx, `WITH `+ownRoles+`
-		SELECT r.oid::regrole::text, CASE r.oid WHEN 10 THEN '' ELSE `+loseRole+` END FROM own JOIN pg_roles r USING (oid)
+	found, fixes, err := c.find(ctx, `WITH `+ownRoles+`
+		SELECT r.oid::regrole::text, `+loseRole+` FROM own JOIN pg_roles r USING (oid)
 		WHERE rolsuper OR rolname IN ('pg_execute_server_program', 'pg_read_server_files', 'pg_write_server_files') ORDER BY 1, 2`)
 	c.super = slices.Contains(found, c.account)
 	switch {
@@ -173,7 +114,7 @@ func (c *checker) createRole(ctx context.Context) error {
 	if c.super || c.version >= 160000 {
 		return nil
 	}
-	found, fixes, err := c.pairs(ctx, `WITH `+ownRoles+`
+	found, fixes, err := c.find(ctx, `WITH `+ownRoles+`
 		SELECT DISTINCT quote_ident(rolname), format('ALTER ROLE %I NOCREATEROLE', rolname) FROM own JOIN pg_roles USING (oid) WHERE rolcreaterole AND NOT rolsuper ORDER BY 1`)
 	if found != nil {
 		c.report(agent.Problem, "account", c.account+" can grant itself other roles, by the CREATEROLE of "+agent.Some(found), fixes...)
@@ -181,6 +122,7 @@ func (c *checker) createRole(ctx context.Context) error {
 	return err
 }
 
+// writeGrants finds what the account or one of its roles owns, or has been granted to change.
 const writeGrants = `WITH ` + ownRoles + `,
 	relation AS (SELECT c.* FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 		WHERE relkind IN ('r', 'p', 'v', 'f') AND nspname <> 'information_schema' AND nspname !~ '^pg_'),
@@ -202,7 +144,7 @@ func (c *checker) writes(ctx context.Context) error {
 		c.findings = append(c.findings, agent.WritesFinding(c.use, []string{"everything"}, nil))
 		return nil
 	}
-	found, fixes, err := c.pairs(ctx, writeGrants)
+	found, fixes, err := c.find(ctx, writeGrants)
 	if err == nil {
 		c.findings = append(c.findings, agent.WritesFinding(c.use, found, fixes))
 	}
@@ -269,14 +211,14 @@ func (c *checker) rowSecurity(ctx context.Context) error {
 		if role == "" {
 			who = "the account"
 		}
-		found, fixes, err := c.pairs(ctx, bypasses, role)
+		found, fixes, err := c.find(ctx, bypasses, role)
 		switch {
 		case err != nil:
 			return err
 		case found == nil:
 			c.report(agent.OK, "row-level security", who+" does not bypass it")
 		default:
-			c.report(level, "row-level security", who+" bypasses it "+agent.Some(found), slices.DeleteFunc(fixes, func(fix string) bool { return fix == "" })...)
+			c.report(level, "row-level security", who+" bypasses it "+agent.Some(found), fixes...)
 		}
 	}
 	return nil
@@ -288,7 +230,7 @@ func (c *checker) setConfig(ctx context.Context) error {
 	if len(c.use.Roles) == 0 || c.super {
 		return nil
 	}
-	found, fixes, err := c.pairs(ctx, `WITH `+ownRoles+`
+	found, fixes, err := c.find(ctx, `WITH `+ownRoles+`
 		SELECT `+granteeName+`, format('REVOKE EXECUTE ON FUNCTION set_config(text, text, boolean) FROM %s', `+granteeName+`)
 		FROM pg_proc, aclexplode(coalesce(proacl, acldefault('f', proowner))) a
 		WHERE pg_proc.oid = 'set_config(text, text, boolean)'::regprocedure AND (a.grantee = 0 OR a.grantee IN (SELECT oid FROM own)) ORDER BY 1`)

@@ -24,9 +24,9 @@ func mayReadAllUsedBy(alias string) string {
 				ELSE has_any_column_privilege(refobjid, 'SELECT') END))`
 }
 
-// A foreign key is a constraint if every member that stores rows enforces it, whether or
-// not the table itself declares it. It is a join if at least half of them do. Column numbers differ between members, so keys
-// are compared by their columns' names.
+// A foreign key is a constraint if every member (see [withTables]) that stores rows enforces
+// it, whether or not the table itself declares it. It is a join if at least half of them
+// do. Column numbers differ between members, so keys are compared by their columns' names.
 //
 // Left out are a key that is NOT VALID or whose triggers are disabled or only for
 // a replica, a key on a PERIOD, which does not say that values are equal, and the copy

@@ -40,7 +40,7 @@ const relationsQuery = `WITH ` + ownRoles + `
 
 // readsAllQuery finds the account's roles that need no grant to read.
 const readsAllQuery = `WITH ` + ownRoles + `
-	SELECT r.oid::regrole::text, CASE WHEN own.member IS NULL THEN '' ELSE ` + loseRole + ` END
+	SELECT r.oid::regrole::text, ` + loseRole + `
 	FROM own JOIN pg_roles r USING (oid) WHERE rolsuper OR rolname = 'pg_read_all_data' ORDER BY 1`
 
 // definersQuery finds the functions that run with another's rights, and that the account can call.
@@ -76,7 +76,7 @@ type selectGrant struct {
 	Grantee string
 }
 
-// readable reports whether a column has been granted, or with 0 whether any has.
+// readable reports whether a column has been granted. Column 0 stands for any column.
 func (r *grantedRelation) readable(column int) bool {
 	return r.Owned || slices.ContainsFunc(r.Grants, func(g selectGrant) bool { return column == 0 || g.Column == 0 || g.Column == column })
 }
@@ -84,24 +84,23 @@ func (r *grantedRelation) readable(column int) bool {
 // Exposed follows views, partitions and inheritance. It cannot see into functions.
 func (inspector) Exposed(ctx context.Context, db *sql.DB, hidden *catalog.Hidden) ([]agent.Finding, error) {
 	c := new(checker)
-	err := inspectCatalog(ctx, db, func(tx *sql.Tx) error {
-		c.tx = tx
-		found, fixes, err := c.pairs(ctx, readsAllQuery)
-		if err != nil {
-			return err
-		}
-		if found != nil {
-			c.report(agent.Problem, "hidden", "the account can read every table, as "+agent.Some(found), slices.DeleteFunc(fixes, func(fix string) bool { return fix == "" })...)
-		}
-		if err := c.exposedRelations(ctx, hidden); err != nil {
-			return err
-		}
-		if found, fixes, err = c.pairs(ctx, definersQuery); found != nil {
-			c.report(agent.Warning, "hidden", "these functions run with their owner's rights, and what they read cannot be seen: "+agent.Some(found), fixes...)
-		}
-		return err
-	})
-	return c.findings, err
+	return c.run(ctx, db, c.readsAll, func(ctx context.Context) error { return c.exposedRelations(ctx, hidden) }, c.definers)
+}
+
+func (c *checker) readsAll(ctx context.Context) error {
+	found, fixes, err := c.find(ctx, readsAllQuery)
+	if found != nil {
+		c.report(agent.Problem, "hidden", "the account can read every table, as "+agent.Some(found), fixes...)
+	}
+	return err
+}
+
+func (c *checker) definers(ctx context.Context) error {
+	found, fixes, err := c.find(ctx, definersQuery)
+	if found != nil {
+		c.report(agent.Warning, "hidden", "these functions run with their owner's rights, and what they read cannot be seen: "+agent.Some(found), fixes...)
+	}
+	return err
 }
 
 func (c *checker) exposedRelations(ctx context.Context, hidden *catalog.Hidden) error {
@@ -139,15 +138,16 @@ func (c *checker) exposedRelations(ctx context.Context, hidden *catalog.Hidden) 
 	return nil
 }
 
-// revoke takes away the secret columns, or with none the whole relation.
+// revoke returns the SQL that takes away the secret columns, or the whole relation if secret is empty.
 func (r *grantedRelation) revoke(secret []grantedColumn, admin string) (fix []string) {
 	if r.Owned {
 		fix = append(fix, fmt.Sprintf("ALTER TABLE %s OWNER TO %s", r.SQL, admin))
 	}
+	rest := r.columnsBut(secret)
 	for _, g := range r.Grants {
 		var statements []string
 		column := slices.IndexFunc(secret, func(c grantedColumn) bool { return c.Number == g.Column })
-		switch rest := r.columnsBut(secret); {
+		switch {
 		case len(secret) == 0 || rest == "":
 			statements = []string{fmt.Sprintf("REVOKE SELECT ON %s FROM %s", r.SQL, g.Grantee)}
 		case g.Column == 0:
@@ -209,8 +209,8 @@ func (g grantGraph) exposure(r *grantedRelation) (what string, secret []grantedC
 	return agent.Some(names), secret
 }
 
-// hides reports whether a column of r, or with "" all of r, holds hidden values. A
-// table's rows are also its parents' rows.
+// hides reports whether a column of r holds hidden values. The column "" stands for all of r.
+// It looks up and down the inheritance, since a table's rows are also its parents' rows.
 func (g grantGraph) hides(r *grantedRelation, column string) bool {
 	return g.hidesAlong(r, column, func(r *grantedRelation) []uint32 { return r.Parents }) ||
 		g.hidesAlong(r, column, func(r *grantedRelation) []uint32 { return r.children })

@@ -38,7 +38,7 @@ func (inspector) MissingGrants(ctx context.Context, db *sql.DB, q agent.Trial, r
 	if cause, ok := errors.AsType[*pgconn.PgError](refusal); !ok || cause.Code != insufficientPrivilege {
 		return nil, nil
 	}
-	s := sqltext.Tokens(slices.Collect(rows.Syntax.Tokens(q.SQL)))
+	s := rows.Syntax.Lex(q.SQL)
 	err = inspect(ctx, db, assumeRole(q.Role, q.Settings), func(tx *sql.Tx) error {
 		for _, r := range s.References() {
 			grants, exposes, err := grantsFor(ctx, tx, s, r, q.Hidden)

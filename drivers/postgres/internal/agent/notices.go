@@ -12,23 +12,19 @@ type notices struct {
 	first     []string
 	count     int
 
-	release  func() // nil if the driver's notices are not seen
-	expected bool   // the driver has notices, so to see none is worth a warning
+	unhook func()
+	unseen bool // the driver has notices, but we cannot reach them
 }
 
 func (n *notices) hook(c driver.Conn) {
-	n.release, n.expected = rows.HookNotices(c, n.add), !rows.IsPgdriver(c)
-}
-
-func (n *notices) unhook() {
-	if n.release != nil {
-		n.release()
+	if n.unhook = rows.HookNotices(c, n.add); n.unhook == nil {
+		n.unhook, n.unseen = func() {}, !rows.IsPgdriver(c)
 	}
 }
 
 func (n *notices) reset() {
 	n.listening, n.first, n.count = false, nil, 0
-	if n.release == nil && n.expected {
+	if n.unseen {
 		n.first, n.count = []string{"the server's warnings cannot be read from this version of the driver"}, 1
 	}
 }

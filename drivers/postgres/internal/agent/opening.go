@@ -5,7 +5,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,31 +13,15 @@ import (
 	"github.com/rowjson/rowjson/internal/cursor"
 )
 
-// feature is something that a call can do without. An operator may have revoked it,
-// and a server that only speaks PostgreSQL's protocol may lack it.
-type feature uint8
-
-const (
-	// Without conformingStrings, a statement with a backslash is refused.
-	conformingStrings feature = 1 << iota
-	floatDigits
-	isoDates
-	// Without timeLimit, only a cancel stops a statement.
-	timeLimit
-	// Without advisoryLocks we cannot tell ours from the application's, so the connection is not reused.
-	advisoryLocks
-	serverFacts
-)
-
-// memory is what is kept from one call on a connection to the next.
-type memory struct {
+// connState is what is kept from one call on a connection to the next.
+type connState struct {
 	missing   feature
 	baseline  baseline // as the latest call found it
 	exclusive bool     // the command has opened the connection, and no application shares it
 }
 
 func dedicate(_ context.Context, conn driver.Conn) error {
-	cursor.State[memory](conn).exclusive = true
+	cursor.State[connState](conn).exclusive = true
 	return nil
 }
 
@@ -99,10 +82,6 @@ func (s *session) reported(name string) string {
 	return s.pgx.PgConn().ParameterStatus(name)
 }
 
-func (s *session) supported(steps []step) []step {
-	return slices.DeleteFunc(steps, func(step step) bool { return step.needs&s.memory.missing != 0 })
-}
-
 // opening starts the transaction, in which the server reads SQL as the lexer does
 // and rounds no float.
 func (s *session) opening() []step {
@@ -131,7 +110,7 @@ func (s *session) callSettings() []step {
 	}
 	theirs, set := s.setting("statement_timeout")
 	if !set {
-		theirs = s.found.timeout
+		theirs = s.baseline.timeout
 	}
 	if ours := min(s.Timeout.Milliseconds()+1, math.MaxInt32); s.Timeout > 0 && allowsMore(theirs, ours) {
 		steps = append(steps, setTimeout(ours))
@@ -164,46 +143,48 @@ func allowsMore(timeout string, milliseconds int64) bool {
 // open begins the transaction and asks for the baseline. It leaves the call's settings
 // pending, to travel with the next statement.
 func (s *session) open(ctx context.Context) error {
-	s.inTransaction, s.found = true, baseline{}
-	columns := make([]string, len(baselineColumns))
-	for i, c := range baselineColumns {
-		if columns[i] = c.sql; c.needs&s.memory.missing != 0 {
-			columns[i] = "NULL"
-		}
-	}
-	ask := step{purpose: "read the connection's settings", sql: "SELECT " + strings.Join(columns, ", "), needs: ^feature(0)}
+	s.inTransaction, s.baseline = true, baseline{}
 	steps := s.opening()
-	switch {
-	case s.reopened: // one at a time, so that a failure names its cause
-		for _, step := range steps {
-			if err := s.run(ctx, step); err != nil {
-				return err
-			}
+	for len(steps) > 0 && (s.reopened || !s.direct) { // a driver's own rows take no script
+		n := len(steps)
+		if s.reopened { // one at a time, so that a failure names its cause
+			n = 1
 		}
-		steps = nil
-	case !s.direct:
-		if err := s.run(ctx, steps...); err != nil {
+		if err := s.run(ctx, steps[:n]...); err != nil {
 			return err
 		}
-		steps = nil
+		steps = steps[n:]
 	}
-	steps = append(steps, ask)
+	steps = append(steps, s.askForBaseline())
 	table, err := s.query(ctx, script(steps))
 	if err != nil {
 		return stepFailure(err, steps...)
 	}
-	if len(table) != 1 || len(table[0]) != len(columns) {
-		return errors.New("the server has not answered rowjson's own statement to " + ask.purpose)
+	if len(table) != 1 || len(table[0]) != len(baselineColumns) {
+		return errors.New("the server has not answered rowjson's own statement to " + readBaseline)
 	}
-	row := table[0]
-	s.found = baseline{timeout: row[0], locks: lockState(row[1])}
+	timeout, locks, pid, serverEncoding := table[0][0], table[0][1], table[0][2], table[0][3]
+	s.baseline = baseline{timeout: timeout, locks: lockState(locks)}
 	// A pooler gives its client a process id of its own making.
-	s.found.unshared = s.direct && s.memory.exclusive && row[2] == strconv.FormatUint(uint64(s.pgx.PgConn().PID()), 10)
-	s.memory.baseline, s.pending = s.found, s.callSettings()
-	if row[3] == rows.RawBytes && s.pgx == nil && !rows.IsPgdriver(s.Conn.Driver) { // pgdriver takes only UTF8
+	s.baseline.unshared = s.direct && s.state.exclusive && pid == strconv.FormatUint(uint64(s.pgx.PgConn().PID()), 10)
+	s.state.baseline, s.pending = s.baseline, s.callSettings()
+	if serverEncoding == rows.RawBytes && s.pgx == nil && !rows.IsPgdriver(s.Conn.Driver) { // pgdriver takes only UTF8
 		s.pending = append(s.pending, setEncoding(rows.RawBytes))
 	}
 	return nil
+}
+
+const readBaseline = "read the connection's settings"
+
+func (s *session) askForBaseline() step {
+	columns := make([]string, len(baselineColumns))
+	for i, c := range baselineColumns {
+		columns[i] = c.sql
+		if s.lacks(c.needs) {
+			columns[i] = "NULL"
+		}
+	}
+	return step{purpose: readBaseline, sql: "SELECT " + strings.Join(columns, ", "), needs: timeLimit | advisoryLocks | serverFacts}
 }
 
 // errBaselineChanged says that the application has changed its connection since the last call.
@@ -223,50 +204,4 @@ func checkBaseline(b baseline) step {
 		purpose: purpose, needs: timeLimit | advisoryLocks, refuse: func(string) error { return errBaselineChanged },
 		sql: "SELECT (CASE WHEN " + changed + " THEN " + quoteText(refusalMark+purpose+":") + " END)::pg_catalog.int4",
 	}
-}
-
-// adapting calls send, which opens the transaction if it has to. If the connection
-// turns out to be other than we took it for, nothing of the caller's has run, and send
-// is called once more with what we have learnt.
-func (s *session) adapting(ctx context.Context, send func() error) error {
-	err := send()
-	lacking := mayLackFeature(err)
-	if !lacking && !errors.Is(err, errBaselineChanged) || s.reopened {
-		return err
-	}
-	if err := s.run(ctx, rollBack); err != nil {
-		return err
-	}
-	s.inTransaction, s.memory.baseline, s.reopened = false, baseline{}, lacking
-	if lacking {
-		if err := s.findMissing(ctx); err != nil {
-			return err
-		}
-	}
-	return send()
-}
-
-// findMissing tries each feature by itself.
-func (s *session) findMissing(ctx context.Context) error {
-	trials := []step{conformStrings, keepDigits, useISODates, setTimeout(math.MaxInt32)}
-	for _, c := range baselineColumns {
-		trials = append(trials, step{sql: "SELECT " + c.sql, needs: c.needs})
-	}
-	var missing feature
-	for _, trial := range trials {
-		s.inTransaction = true
-		if err := s.run(ctx, beginRead); err != nil {
-			return err
-		}
-		if err := s.exec(ctx, trial.sql); refusedByServer(err) {
-			missing |= trial.needs
-		} else if err != nil {
-			return err
-		}
-		if err := s.run(ctx, rollBack); err != nil {
-			return err
-		}
-	}
-	s.inTransaction, s.memory.missing = false, missing
-	return nil
 }

@@ -21,37 +21,28 @@ import (
 // the session assumes the one that the last call found, and has the server check it.
 
 func (s *session) canAssumeBaseline() bool {
-	return s.direct && !s.Write && s.memory.baseline.locks == noLocks
+	return s.direct && !s.Write && s.state.baseline.locks == noLocks
 }
 
-// startPipeline sends the caller's statement, and reads up to its first row. With an
+// openPipeline sends the caller's statement, and reads up to its first row. With an
 // error it may return a cursor that knows the columns.
-func (s *session) startPipeline(ctx context.Context, statement cursor.Statement) (c *rows.Cursor, err error) {
+func (s *session) openPipeline(ctx context.Context, statement cursor.Statement) (c cursor.Cursor, err error) {
 	// The arguments go as text, for the server to read as the types that it expects.
 	var bound pgx.ExtendedQueryBuilder
 	if err := bound.Build(s.pgx.TypeMap(), nil, rows.Arguments(statement)); err != nil {
 		return nil, err
 	}
-	if err := s.endFailed(ctx); err != nil {
-		return nil, err
-	}
-	err = s.adapting(ctx, func() error {
+	err = s.attempt(ctx, func() error {
 		checks, err := s.admit(statement.SQL)
 		if err != nil {
 			return err
 		}
 		var before []step
-		switch {
-		case s.inTransaction:
-			before, s.pending = s.pending, nil
-		case s.canAssumeBaseline():
-			s.found = s.memory.baseline
-			before = append(append(s.opening(), checkBaseline(s.found)), s.callSettings()...)
-		default:
-			if err := s.open(ctx); err != nil {
-				return s.markNotBegun(ctx, err)
-			}
-			before, s.pending = s.pending, nil
+		if !s.inTransaction && s.canAssumeBaseline() {
+			s.baseline = s.state.baseline
+			before = append(append(s.opening(), checkBaseline(s.baseline)), s.callSettings()...)
+		} else if before, err = s.takePending(ctx); err != nil {
+			return err
 		}
 		c, err = s.send(ctx, append(before, checks...), statement, &bound)
 		return err
@@ -59,34 +50,28 @@ func (s *session) startPipeline(ctx context.Context, statement cursor.Statement)
 	return c, err
 }
 
-func (s *session) send(ctx context.Context, before []step, statement cursor.Statement, bound *pgx.ExtendedQueryBuilder) (*rows.Cursor, error) {
+func (s *session) send(ctx context.Context, before []step, statement cursor.Statement, bound *pgx.ExtendedQueryBuilder) (cursor.Cursor, error) {
 	p := &pipeline{session: s}
-	ctx, p.traced = rows.StateOf(s.pgx).Trace(ctx, s.pgx, statement.SQL, rows.Arguments(statement))
+	ctx, p.endTrace = rows.StateOf(s.pgx).Trace(ctx, s.pgx, statement.SQL, rows.Arguments(statement))
 	p.Pipeline = s.pgx.PgConn().StartPipeline(ctx)
 	begins := !s.inTransaction
 	s.inTransaction = true
 	for _, step := range before {
 		p.queue(step.sql)
 	}
-	if begins { // The server answers so far at once, which tells a connection that was dead already from one that the statement ends.
+	if begins {
+		// The server then answers the steps before it starts the statement. Without that answer
+		// we could not tell a connection that was dead already from one that the statement ends.
 		p.SendFlushRequest()
 	}
 	p.SendQueryParams(statement.SQL, bound.ParamValues, nil, bound.ParamFormats, nil)
-	switch {
-	case s.Write:
-		p.queue(runDeferred)
-	case s.found.locks == noLocks:
-		p.queue(releaseLocks.sql)
-		fallthrough
-	default:
-		p.queue(rollBack.sql)
-	}
+	p.queueEnding()
 	_ = p.Sync() // the first result has its error too
 	for i, step := range before {
 		if err := p.skipResult(); err != nil {
 			p.finish(err)
 			if begins { // The call has taken no lock, and any that there is may be the application's.
-				s.found = baseline{}
+				s.baseline = baseline{}
 			}
 			if begins && i == 0 {
 				err = s.markNotBegun(ctx, err)
@@ -104,7 +89,8 @@ func (s *session) send(ctx context.Context, before []step, statement cursor.Stat
 	return rows.NewCursor(ctx, s.pgx, p)
 }
 
-// markNotBegun takes the failure of the statement that opens the transaction.
+// markNotBegun takes the failure of the statement that opens the transaction. If the
+// connection was lost, the result matches [agent.ErrNotBegun], so that a read is tried on another.
 func (s *session) markNotBegun(ctx context.Context, err error) error {
 	if s.direct && s.pgx.IsClosed() && ctx.Err() == nil {
 		return notBegunError{err}
@@ -120,8 +106,8 @@ func (e notBegunError) Unwrap() []error { return []error{e.error, agent.ErrNotBe
 // of the statements that follow.
 type pipeline struct {
 	*pgconn.Pipeline
-	session *session
-	traced  func(pgconn.CommandTag, error)
+	session  *session
+	endTrace func(pgconn.CommandTag, error)
 
 	result *pgconn.ResultReader // nil once the connection is idle or closed
 	fields []pgconn.FieldDescription
@@ -130,6 +116,18 @@ type pipeline struct {
 }
 
 func (p *pipeline) queue(sql string) { p.SendQueryParams(sql, nil, nil, nil, nil) }
+
+// queueEnding ends a read's transaction. A write's stays open until its result has been judged.
+func (p *pipeline) queueEnding() {
+	if p.session.Write {
+		p.queue(runDeferred)
+		return
+	}
+	if p.session.baseline.locks == noLocks {
+		p.queue(releaseLocks.sql)
+	}
+	p.queue(rollBack.sql)
+}
 
 func (p *pipeline) nextResult() (*pgconn.ResultReader, error) {
 	result, err := p.GetResults()
@@ -176,7 +174,7 @@ func (p *pipeline) finish(err error) {
 	s.notices.listening, p.result, p.err = false, nil, err
 	closeErr := p.Pipeline.Close()
 	s.inTransaction = s.Write || err != nil || closeErr != nil
-	p.traced(p.tag, err)
+	p.endTrace(p.tag, err)
 }
 
 func (p *pipeline) FieldDescriptions() []pgconn.FieldDescription { return p.fields }

@@ -21,9 +21,7 @@ var searchQuery = qualifyLater(`
 		FROM notes LEFT JOIN pg_attribute ON attrelid = objoid AND attnum = objsubid)
 	SELECT w.n - 1, ` + toHex("relname") + `, ` + toHex("attname") + `,
 		` + toHex("format_type(atttypid, atttypmod)") + `, ` + toHex("description") + `
-	FROM unnest(string_to_array($1::text, ',')) WITH ORDINALITY w (schema, n)
-	JOIN pg_namespace n ON n.nspname = ` + nameFromHex("w.schema") + `
-	JOIN pg_class c ON c.relnamespace = n.oid AND c.relkind = ANY ('{r,v,m,p,f}') AND NOT ` + isPartition + `
+	FROM ` + tablesInSchemas + ` AND c.relkind = ANY ('{r,v,m,p,f}') AND NOT ` + isPartition + `
 	JOIN hits ON relid = c.oid
 	WHERE attnum IS NULL OR has_column_privilege(c.oid, attnum, 'SELECT')`)
 

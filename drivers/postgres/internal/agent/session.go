@@ -23,25 +23,25 @@ import (
 // ends, because a pooler then hands that connection to another client.
 type session struct {
 	agent.SessionOptions
-	pgx    *pgx.Conn // nil on another driver
-	direct bool      // no middleware lies above pgx
-	memory *memory
-	limit  *messageLimit
+	pgx     *pgx.Conn // nil on another driver
+	direct  bool      // the driver is pgx, and no middleware lies above it
+	state   *connState
+	limit   *messageLimit
+	notices notices
 
-	found         baseline
+	baseline      baseline       // as this call has found or assumed it
 	inTransaction bool           // one may be open
-	reopened      bool           // the server has refused a first opening
-	pending       []step         // are due before the next statement
+	reopened      bool           // the server has refused a step, and the call has begun again without it
+	pending       []step         // to be run before the next statement
 	statement     sqltext.Tokens // the caller's
-	notices       notices
-	tainted       bool // the connection is not to be used again
+	stateLost     bool           // a commit has discarded the application's own state
 }
 
 func begin(ctx context.Context, o agent.SessionOptions) (agent.Session, error) {
 	if err := checkRole(o.Role, o.Settings); err != nil {
 		return nil, err
 	}
-	s := &session{SessionOptions: o, pgx: rows.PgxConn(o.Conn.Driver), direct: rows.PgxConn(o.Conn.Top) != nil, memory: cursor.State[memory](o.Conn.Driver)}
+	s := &session{SessionOptions: o, pgx: rows.PgxConn(o.Conn.Driver), direct: rows.PgxConn(o.Conn.Top) != nil, state: cursor.State[connState](o.Conn.Driver)}
 	if s.pgx != nil {
 		rows.StateOf(s.pgx).InSession = true
 	}
@@ -51,9 +51,9 @@ func begin(ctx context.Context, o agent.SessionOptions) (agent.Session, error) {
 	case s.canAssumeBaseline():
 		return s, nil
 	case s.direct:
-		return s, s.locked(func() error { return s.adapting(ctx, func() error { return s.open(ctx) }) })
+		return s, s.locked(func() error { return s.attempt(ctx, func() error { return s.open(ctx) }) })
 	}
-	return s, s.locked(func() error { return s.catchUp(ctx) })
+	return s, s.runPending(ctx)
 }
 
 // locked lets fn use the driver's connection.
@@ -61,37 +61,35 @@ func (s *session) locked(fn func() error) error {
 	return s.SQLConn.Raw(func(any) error { return fn() })
 }
 
-// catchUp opens the transaction if need be, and runs what is pending.
-func (s *session) catchUp(ctx context.Context) error {
-	if err := s.endFailed(ctx); err != nil {
-		return err
-	}
-	return s.adapting(ctx, func() error {
-		if !s.inTransaction {
-			if err := s.open(ctx); err != nil {
-				return s.markNotBegun(ctx, err)
-			}
+// takePending opens the transaction if need be, and returns the steps that are due.
+func (s *session) takePending(ctx context.Context) ([]step, error) {
+	if !s.inTransaction {
+		if err := s.open(ctx); err != nil {
+			return nil, s.markNotBegun(ctx, err)
 		}
-		steps := s.pending
-		s.pending = nil
-		return s.run(ctx, steps...)
+	}
+	steps := s.pending
+	s.pending = nil
+	return steps, nil
+}
+
+func (s *session) runPending(ctx context.Context) error {
+	return s.locked(func() error {
+		return s.attempt(ctx, func() error {
+			steps, err := s.takePending(ctx)
+			if err != nil {
+				return err
+			}
+			return s.run(ctx, steps...)
+		})
 	})
 }
 
-// endFailed ends a read's transaction that has failed, or has failed to begin, so that
-// the session's next statement gets a new one with the role and the checks.
-func (s *session) endFailed(ctx context.Context) error {
-	if !s.inTransaction || !s.direct || s.Write || s.pgx.IsClosed() || s.pgx.PgConn().TxStatus() == 'T' {
-		return nil
-	}
-	return s.undo(ctx)
-}
-
-// undo rolls back, and releases the locks that the call has taken. A pooler keeps the
+// rollBackAndUnlock also releases the locks that the call has taken. A pooler keeps the
 // connection until it has answered the whole message.
-func (s *session) undo(ctx context.Context) error {
+func (s *session) rollBackAndUnlock(ctx context.Context) error {
 	steps := []step{rollBack}
-	if s.found.locks == noLocks {
+	if s.baseline.locks == noLocks {
 		steps = append(steps, beginRead, releaseLocks, rollBack)
 	}
 	err := s.run(ctx, steps...)
@@ -110,7 +108,7 @@ func (s *session) unnamed(args []any) []any {
 
 func (s *session) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	s.notices.listening = false
-	if err := s.locked(func() error { return s.catchUp(ctx) }); err != nil {
+	if err := s.runPending(ctx); err != nil {
 		return nil, err
 	}
 	s.limit.forCatalog()
@@ -119,10 +117,10 @@ func (s *session) QueryContext(ctx context.Context, query string, args ...any) (
 
 // admit takes the caller's statement, and returns the steps that must pass before it runs.
 func (s *session) admit(query string) ([]step, error) {
-	s.statement = slices.Collect(rows.Syntax.Tokens(query))
+	s.statement = rows.Syntax.Lex(query)
 	s.notices.reset()
 	s.limit.forStatement()
-	if s.memory.missing&conformingStrings != 0 && s.reported("standard_conforming_strings") != "on" {
+	if s.lacks(conformingStrings) && s.reported("standard_conforming_strings") != "on" {
 		if err := refuseBackslash(query); err != nil {
 			return nil, err
 		}
@@ -134,54 +132,57 @@ func (s *session) admit(query string) ([]step, error) {
 	return slices.Concat(checkCredentials(s.statement, names), checkHiddenIn(s.Hidden, names), checkKeywords(s.statement, names)), nil
 }
 
-// throughDriver readies the caller's statement for a connection that takes no pipeline.
-func (s *session) throughDriver(ctx context.Context, statement cursor.Statement) (cursor.Statement, error) {
+// checkForDriver runs the checks on the caller's statement, and readies it for a connection that takes no pipeline.
+func (s *session) checkForDriver(ctx context.Context, statement cursor.Statement) (cursor.Statement, error) {
 	checks, err := s.admit(statement.SQL)
 	if err == nil {
 		err = s.run(ctx, checks...)
 	}
-	if s.pgx != nil { // pgx then parses the statement by itself, so that the server refuses a second one
-		statement.Args = append([]driver.NamedValue{{Value: pgx.QueryExecModeDescribeExec}}, statement.Args...)
+	if s.pgx != nil {
+		// In this mode pgx parses the statement by itself, so that the server refuses a second one.
+		statement.Args = slices.Insert(slices.Clip(statement.Args), 0, driver.NamedValue{Value: pgx.QueryExecModeDescribeExec})
 	}
 	s.notices.listening = true
 	return statement, err
 }
 
+// values are the tools' value rules.
+var values = rows.Engine{Offsets: true}
+
 func (s *session) Open(ctx context.Context, statement cursor.Statement, p *cursor.Plan) (cursor.Cursor, error) {
-	values := rows.Engine{Offsets: true}
 	p.Values = values
-	return s.bounded(ctx, func() (cursor.Cursor, error) {
-		if s.direct {
-			c, err := s.startPipeline(ctx, statement)
-			if c == nil {
-				return nil, err
-			}
-			return c, err
-		}
-		if _, err := values.ResolveTypes(ctx, statement); err != nil {
-			return nil, err
-		}
-		statement, err := s.throughDriver(ctx, statement)
-		if err != nil {
-			return nil, err
-		}
-		if s.pgx != nil { // only text has an instant's offset
-			statement.Args = append([]driver.NamedValue{{Value: pgx.QueryResultFormatsByOID{}}}, statement.Args...)
-		}
-		return statement.Open(ctx)
-	})
+	open := s.openThroughDriver
+	if s.direct {
+		open = s.openPipeline
+	}
+	c, err := open(ctx, statement)
+	return s.limit.wrap(ctx, c, err)
+}
+
+func (s *session) openThroughDriver(ctx context.Context, statement cursor.Statement) (cursor.Cursor, error) {
+	if _, err := values.ResolveTypes(ctx, statement); err != nil {
+		return nil, err
+	}
+	statement, err := s.checkForDriver(ctx, statement)
+	if err != nil {
+		return nil, err
+	}
+	if s.pgx != nil { // ask for text, since only that has an instant's offset
+		statement.Args = slices.Insert(statement.Args, 0, driver.NamedValue{Value: pgx.QueryResultFormatsByOID{}})
+	}
+	return statement.Open(ctx)
 }
 
 func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.Result, error) {
 	if s.direct {
-		c, err := s.startPipeline(ctx, statement)
+		c, err := s.openPipeline(ctx, statement)
 		if err == nil {
 			err = c.Close()
 		}
 		if err != nil {
 			return nil, err
 		}
-		return driver.RowsAffected(c.Outcome().RowsAffected), nil
+		return driver.RowsAffected(cursor.OutcomeOf(c).RowsAffected), nil
 	}
 	// pgx sends a statement without arguments in the protocol that takes several, so
 	// the server is first asked to parse it as one.
@@ -190,7 +191,7 @@ func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.
 			return nil, err
 		}
 	}
-	statement, err := s.throughDriver(ctx, statement)
+	statement, err := s.checkForDriver(ctx, statement)
 	if err != nil {
 		return nil, err
 	}
@@ -227,12 +228,11 @@ func (s *session) Commit(ctx context.Context) error {
 	if mayLeaveState {
 		tidy += discardState
 	}
-	if s.found.locks == noLocks {
+	if s.baseline.locks == noLocks {
 		tidy += releaseLocks.sql + "; "
 	}
 	err := s.locked(func() error { return s.exec(ctx, tidy+"COMMIT") })
-	// The application's own state has gone too, so it has to get a new connection.
-	s.inTransaction, s.tainted = err != nil, mayLeaveState && err == nil
+	s.inTransaction, s.stateLost = err != nil, mayLeaveState && err == nil
 	return err
 }
 
@@ -258,12 +258,13 @@ func (s *session) End(ctx context.Context, _ sqltext.Tokens) agent.SessionEnd {
 	s.notices.listening = false
 	var err error
 	if s.inTransaction {
-		err = s.locked(func() error { return s.undo(ctx) })
+		err = s.locked(func() error { return s.rollBackAndUnlock(ctx) })
 	}
 	s.notices.unhook()
-	mayHoldLocks := s.statement != nil && s.memory.baseline.locks == locksUnknown
 	if s.pgx != nil {
 		rows.StateOf(s.pgx).InSession = false
 	}
-	return agent.SessionEnd{Reusable: err == nil && !s.tainted && !mayHoldLocks && (s.pgx == nil || !s.pgx.IsClosed()), Failure: s.limit.lift(ctx)}
+	mayHoldLocks := s.statement != nil && s.state.baseline.locks == locksUnknown
+	closed := s.pgx != nil && s.pgx.IsClosed()
+	return agent.SessionEnd{Reusable: err == nil && !s.stateLost && !mayHoldLocks && !closed, Failure: s.limit.lift(ctx)}
 }

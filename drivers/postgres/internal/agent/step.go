@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"encoding/hex"
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,7 +33,8 @@ func precondition(purpose, query string, refuse func(found string) error) step {
 	return step{purpose: purpose, refuse: refuse, sql: failWith + quoteText(refusalMark+purpose+":") + foundAsHex + query + ") AS result (found) LIMIT 1"}
 }
 
-// The failure is that of a cast. It quotes what was found, as hex, in any language.
+// A precondition fails by casting text to an integer. The server's error quotes that text in any
+// language: this mark, the step's purpose, and what was found, as hex.
 const refusalMark = "rowjson stops the call after its statement to "
 
 var (
@@ -43,10 +43,10 @@ var (
 	refusal    = regexp.MustCompile(refusalMark + `(.+?):([0-9a-f]*)`)
 )
 
-// stepError is the server's refusal of a step that it may lack the features for.
-type stepError struct{ error }
+// optionalStepError is the server's refusal of a step that needs a [feature].
+type optionalStepError struct{ error }
 
-func (e stepError) Unwrap() error { return e.error }
+func (e optionalStepError) Unwrap() error { return e.error }
 
 // stepFailure explains err, which one of steps has caused.
 func stepFailure(err error, steps ...step) error {
@@ -65,7 +65,7 @@ func stepFailure(err error, steps ...step) error {
 	}
 	err = agent.OwnFailure(strings.Join(slices.Compact(purposes), ", or to "), err)
 	if slices.ContainsFunc(steps, func(s step) bool { return s.needs != 0 }) {
-		return stepError{err}
+		return optionalStepError{err}
 	}
 	return err
 }
@@ -116,5 +116,3 @@ func (s *session) query(ctx context.Context, sql string) ([][]string, error) {
 	}
 	return drivercall.QueryText(ctx, s.Conn.Top, sql)
 }
-
-func mayLackFeature(err error) bool { return errors.As(err, new(stepError)) }

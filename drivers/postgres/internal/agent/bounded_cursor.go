@@ -11,16 +11,14 @@ import (
 	"github.com/rowjson/rowjson/internal/document"
 )
 
-// bounded returns open's cursor, for which a row that pgx has refused is one that is too
-// large. Beside an error, open may return a cursor that knows the columns.
-func (s *session) bounded(ctx context.Context, open func() (cursor.Cursor, error)) (cursor.Cursor, error) {
-	if s.limit == nil {
-		return open()
+// wrap takes the result of opening a cursor, which may know its columns even beside an
+// error. The cursor that it returns reports a row that pgx has refused as too large.
+func (l *messageLimit) wrap(ctx context.Context, c cursor.Cursor, err error) (cursor.Cursor, error) {
+	if l == nil {
+		return c, err
 	}
-	b := &boundedCursor{ctx: ctx, limit: s.limit}
-	var err error
-	b.rows, err = open()
-	if err != nil && b.passes(err) {
+	b := &boundedCursor{ctx: ctx, limit: l, rows: c}
+	if err != nil && !b.noteRefusal(err) {
 		_ = b.Close() // err says more
 		return nil, err
 	}
@@ -34,10 +32,10 @@ type boundedCursor struct {
 	columns []cursor.Column
 }
 
-// passes reports whether err is anything but pgx's refusal of a row, and notes if it is not.
-func (b *boundedCursor) passes(err error) bool {
+// noteRefusal records and reports whether err is pgx's refusal of a row.
+func (b *boundedCursor) noteRefusal(err error) bool {
 	b.limit.refusedRow = err != nil && b.limit.refusedKind() == rows.DataRowMessage
-	return !b.limit.refusedRow
+	return b.limit.refusedRow
 }
 
 func (b *boundedCursor) Columns(p *cursor.Plan) []cursor.Column {
@@ -65,7 +63,7 @@ func (b *boundedCursor) onlyWideColumn() int {
 
 func (b *boundedCursor) AppendRow(dst []byte, keys document.Keys) ([]byte, error) {
 	if !b.limit.refusedRow {
-		if row, err := b.rows.AppendRow(dst, keys); b.passes(err) {
+		if row, err := b.rows.AppendRow(dst, keys); !b.noteRefusal(err) {
 			return row, err
 		}
 	}
@@ -74,7 +72,7 @@ func (b *boundedCursor) AppendRow(dst []byte, keys document.Keys) ([]byte, error
 
 func (b *boundedCursor) SkipRow() error {
 	if !b.limit.refusedRow {
-		if err := b.rows.SkipRow(); b.passes(err) {
+		if err := b.rows.SkipRow(); !b.noteRefusal(err) {
 			return err
 		}
 	}
@@ -83,12 +81,7 @@ func (b *boundedCursor) SkipRow() error {
 
 func (b *boundedCursor) NextResultSet() error { return io.EOF }
 
-func (b *boundedCursor) Outcome() (o document.Outcome) {
-	if counter, ok := b.rows.(cursor.Counter); ok {
-		o = counter.Outcome()
-	}
-	return o
-}
+func (b *boundedCursor) Outcome() document.Outcome { return cursor.OutcomeOf(b.rows) }
 
 func (b *boundedCursor) Close() error {
 	if b.rows == nil {
