@@ -31,6 +31,7 @@ func TestNoToolGivesACredentialOrAnEarlierCallsValue(t *testing.T) {
 				"TABLE pg_authid", "SELECT passwd FROM PG_CATALOG.PG_SHADOW", `SELECT * FROM U&"pg_\0061uthid"`, "SELECT table_to_xml('pg_authid', true, true, '')",
 				"SELECT umoptions FROM pg_user_mappings", "TABLE pg_user_mapping", "TABLE information_schema.user_mapping_options", "TABLE pg_subscription",
 				"TABLE pg_toast.pg_toast_1418", "TABLE admin.logins", `SELECT 1 FROM t, "Outer"`, "TABLE kept", "TABLE as_xml", "TABLE samples",
+				"SELECT kept.passwd AS kept FROM kept AS kept", "SELECT 1 AS as FROM kept", "SELECT admin.* FROM admin . logins AS admin",
 				"WITH x AS (SELECT rolpassword::int FROM pg_authid) TABLE x",
 				"SELECT LASTVAL()", "SELECT ('t_id_seq'::regclass).currval", "TABLE last",
 			} {
@@ -46,20 +47,34 @@ func TestNoToolGivesACredentialOrAnEarlierCallsValue(t *testing.T) {
 			for _, query := range []string{
 				"SELECT count(*) FROM pg_roles, pg_user, pg_stat_activity WHERE false", "SELECT count(*) FROM information_schema.role_table_grants", "TABLE logins",
 				"SELECT count(*) FROM people", "SELECT 'pg_authid'::regclass FROM t", "SELECT count(*) FROM pg_settings", "SELECT currval, t.currval FROM t",
+				"SELECT id AS kept FROM t ORDER BY kept", "SELECT kept.id, count(kept.currval) FROM t AS kept GROUP BY kept.id",
 			} {
 				a.call("run_query", query, "")
 			}
 		})
-		superuser := newAgent(t, d.Open(t, "pgx"))
-		superuser.call("run_query", "TABLE pg_foreign_server", "")
-		d.Exec(t, "ANALYZE pg_user_mapping", "ALTER SERVER s OPTIONS (password 'hunter2')")
-		for _, query := range []string{"SELECT histogram_bounds FROM pg_stats", "TABLE pg_foreign_server", "TABLE information_schema.foreign_server_options"} {
-			superuser.call("run_query", query, envelope.PermissionDenied)
-		}
 		name, account := d.NewAccount(t)
 		d.Exec(t, "GRANT SELECT ON kept TO "+name)
 		a := newAgent(t, account.Open(t, "pgx"))
 		a.call("run_query", "TABLE kept", envelope.PermissionDenied)
+
+		superuser := newAgent(t, d.Open(t, "pgx"))
+		superuser.call("run_query", "TABLE pg_foreign_server", "")
+		d.Exec(t, "ANALYZE pg_user_mapping", "ALTER SERVER s OPTIONS (password 'hunter2')")
+		superuser.call("run_query", "SELECT * FROM pg_stats WHERE tablename = 'kept'", envelope.PermissionDenied)
+		d.Exec(t, "DROP MATERIALIZED VIEW kept")
+		const ofT = "SELECT histogram_bounds::text FROM pg_stats WHERE tablename = 't'"
+		for _, query := range []string{
+			"TABLE pg_foreign_server", "TABLE information_schema.foreign_server_options", "SELECT histogram_bounds FROM pg_stats",
+			ofT + " OR true", ofT + " IS FALSE", ofT + " UNION TABLE samples", ofT + ` UNION SELECT histogram_bounds::text FROM U&"pg_st\0061ts"`,
+			ofT + " UNION SELECT stavalues1::text FROM pg_statistic", ofT + " UNION SELECT histogram_bounds::text FROM pg_stats",
+			"SELECT * FROM pg_stats WHERE tablename = 'pg_user_mapping'", "SELECT * FROM pg_stats WHERE schemaname = 'p'\n'g_catalog'",
+			`SELECT * FROM pg_stats WHERE schemaname = E'\160g_catalog'`, "SELECT * FROM pg_stats WHERE tablename >= 'a'",
+		} {
+			superuser.call("run_query", query, envelope.PermissionDenied)
+		}
+		for _, query := range []string{ofT, ofT + " AND histogram_bounds::text::int > 0", "SELECT * FROM pg_catalog.pg_stats WHERE schemaname = 'public' ORDER BY 2, 3"} {
+			superuser.call("run_query", query, "")
+		}
 		a.call("run_query", "SELECT count(*) FROM pg_stats", "")
 	})
 }

@@ -32,7 +32,7 @@ const uncheckedFunctions = `{1575,2559,2923,2924,2925,2929,2930,2933,2935,2936,2
 // The server's views are not followed: pg_roles and the like read pg_authid, and show no secret.
 var credentialsQuery = qualifyLater(`
 	WITH RECURSIVE reached (oid) AS (
-		SELECT c.oid FROM pg_class c WHERE ` + isNamed + `
+		SELECT c.oid FROM pg_class c WHERE @named
 		UNION SELECT (regexp_matches(ev_action::text, ':(?:relid|funcid) ([0-9]+)', 'g'))[1]::oid
 		FROM reached JOIN pg_rewrite ON ev_class = reached.oid WHERE reached.oid >= '16384')
 	SELECT CASE WHEN oid = ANY ('` + uncheckedFunctions + `') THEN oid::regproc::text ELSE oid::regclass::text END FROM reached
@@ -45,9 +45,9 @@ var credentialsQuery = qualifyLater(`
 const hasPasswordSetting = `CASE WHEN pg_has_role('pg_read_all_settings', 'USAGE')
 	THEN current_setting('primary_conninfo', true) ~ 'password|://[^/@]*:[^/@]*@' END`
 
-// ANALYZE keeps samples of the catalog's columns too. To look for samples or options is
-// slow to plan, so we look only if the statement itself names their table. A view of
-// it is refused if the role could see any.
+// ANALYZE keeps samples of the catalog's columns too. The queries that look for such samples, or for
+// secret options, are slow to plan, so they run only if the statement itself names their table. A
+// view of that table is refused if the role could see any.
 var (
 	maySeeSamples = qualifyBuiltIns(`has_table_privilege('1260'::oid, 'SELECT')`)
 	seesSamples   = qualifyBuiltIns(`EXISTS (SELECT FROM pg_stats WHERE (schemaname = 'pg_catalog') AND (attname = ANY ('{rolpassword,umoptions,subconninfo}'))
@@ -58,22 +58,58 @@ var (
 )
 
 // checkCredentials refuses a statement that reads a credential, whatever the account may read.
-func checkCredentials(s sqltext.Tokens, names string) (steps []step) {
-	if names != "" {
+func checkCredentials(s sqltext.Tokens, named string) (steps []step) {
+	if named != "" {
 		sampled, options := maySeeSamples, "true"
-		if namesStatistics.MatchString(names) {
+		if namesStatistics.MatchString(named) {
 			sampled = seesSamples
 		}
-		if namesOptions.MatchString(names) {
+		if namesOptions.MatchString(named) {
 			options = hasSecretOption
 		}
-		query := fill(credentialsQuery(), "@names", names, "@sampled", sampled, "@options", options)
+		if readsOnlyUsersStatistics(s) {
+			// pg_stats is still judged if a view leads to it. Materialized views have samples of their own.
+			named = fmt.Sprintf("(%s) AND %s OR %s AND %s", named, isNotStatistics, isMaterialized, seesSamples)
+		}
+		query := fill(credentialsQuery(), "@named", named, "@sampled", sampled, "@options", options)
 		steps = append(steps, precondition("keep credentials from the call", query, refuseCredential))
 	}
 	if mayReadAnySetting(s) {
 		steps = append(steps, precondition("keep the server's settings from the call", settingQuery, refuseCredential))
 	}
 	return steps
+}
+
+var (
+	isNotStatistics = qualifyBuiltIns(`(c.oid <> 'pg_catalog.pg_stats'::regclass::oid)`)
+	isMaterialized  = qualifyBuiltIns(`(c.relkind = 'm')`)
+	plainLiteral    = regexp.MustCompile(`^'[^']*'$`)
+)
+
+// readsOnlyUsersStatistics reports whether s names pg_stats, and only in the form
+// FROM pg_stats WHERE tablename = 'orders', or the same with schemaname. Other conditions
+// may follow after AND. The view is a security barrier, so they see no other table's samples.
+func readsOnlyUsersStatistics(s sqltext.Tokens) (found bool) {
+	if s.At(0).Is("DO") || s.Has("OR") {
+		return false
+	}
+	for i, t := range s {
+		if t.Kind == sqltext.CodedName {
+			return false
+		}
+		if !t.IsName() || !strings.EqualFold(t.Text, "pg_stats") {
+			continue
+		}
+		alone := s.At(i-1).Is("FROM") || s.At(i-1).Is(".") && s.At(i-3).Is("FROM")
+		compares := s.At(i+1).Is("WHERE") && s.At(i+2).Is("tablename", "schemaname") && s.At(i+3).Is("=")
+		name := s.At(i + 4)
+		toUsersName := name.Kind == sqltext.String && plainLiteral.MatchString(name.Text) && !strings.HasPrefix(name.Text, "'pg_")
+		ends := i+5 == len(s) || s.At(i+5).Is("AND", "GROUP", "ORDER", "LIMIT", ")", ";")
+		if found = alone && compares && toUsersName && ends; !found {
+			return false
+		}
+	}
+	return found
 }
 
 // mayReadAnySetting reports whether s reads a setting without pg_settings, unless it plainly names a harmless one.
@@ -103,6 +139,8 @@ func refuseCredential(source string) error {
 		advice = "gives what an earlier call drew on the same connection. Use RETURNING to get a new row's id."
 	case "table_to_xml", "schema_to_xml", "database_to_xml":
 		advice = "can reach any table, those with passwords too. Select from the table itself."
+	case "pg_stats":
+		advice += " Write FROM pg_stats WHERE tablename = 'name', with no alias and no OR."
 	case "pg_authid", "pg_shadow":
 		advice += " pg_roles and pg_user have the rest."
 	}

@@ -34,13 +34,17 @@ func FuzzPolicy(f *testing.F) {
 		_, _ = Engine().Placeholders.Find(s) // these may refuse, but not panic
 		_, _ = refuseSecretFunction(s), refuseAliasAsKeyword(s)
 
-		names := namesIn(s)
-		for token := range rows.Syntax.Tokens(names) {
-			if token.Kind != sqltext.String && !token.Is("ARRAY", "[", "]", ",", ":", ".", "pg_catalog", "name", "UESCAPE", "U", "&") {
-				t.Fatalf("%q is outside the quotes in %s", token.Text, names)
+		for _, name := range s {
+			for _, literal := range nameLiterals(name) {
+				for token := range rows.Syntax.Tokens(literal) {
+					if token.Kind != sqltext.String && !token.Is("U", "&") {
+						t.Fatalf("%q is outside the quotes in %s", token.Text, literal)
+					}
+				}
 			}
 		}
-		for _, check := range slices.Concat(checkCredentials(s, names), checkHiddenIn(hidden, names), checkKeywords(s, names)) {
+		named := namedTables(s)
+		for _, check := range slices.Concat(checkCredentials(s, named), checkHiddenIn(hidden, named), checkKeywords(s, named)) {
 			if _, err := guard.Parse(rows.Syntax, check.sql); err != nil {
 				t.Fatalf("%s: %v", check.sql, err)
 			}

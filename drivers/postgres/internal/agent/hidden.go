@@ -46,18 +46,18 @@ const partSeparator = "\x1f"
 var hiddenInQuery = qualifyLater(`
 	SELECT ''::text FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped,
 		concat(chr(31), (SELECT nspname FROM pg_namespace n WHERE n.oid = c.relnamespace), chr(31), c.relname) whole
-	WHERE c.oid >= '16384' AND (c.relkind = ANY ('{r,v,m,p,f}')) AND ` + isNamed + ` AND has_schema_privilege(c.relnamespace, 'USAGE')
+	WHERE c.oid >= '16384' AND (c.relkind = ANY ('{r,v,m,p,f}')) AND @named AND has_schema_privilege(c.relnamespace, 'USAGE')
 		AND has_column_privilege(c.oid, attnum, 'SELECT')
 		AND ((lower(whole) ~ @tables) OR (lower(concat(whole, chr(31), attname)) ~ @columns))`)
 
 // checkHiddenIn does the same for the tables that a statement names, which may be newer
 // than the list of what is hidden.
-func checkHiddenIn(hidden *catalog.Hidden, names string) []step {
-	if hidden == nil || names == "" {
+func checkHiddenIn(hidden *catalog.Hidden, named string) []step {
+	if hidden == nil || named == "" {
 		return nil
 	}
 	tables, columns := hidden.Patterns()
-	query := fill(hiddenInQuery(), "@names", names, "@tables", anyOf(tables), "@columns", anyOf(columns))
+	query := fill(hiddenInQuery(), "@named", named, "@tables", anyOf(tables), "@columns", anyOf(columns))
 	return []step{precondition(hiddenPurpose, query, refuseExposed)}
 }
 

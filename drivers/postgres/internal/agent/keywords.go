@@ -38,12 +38,12 @@ var (
 	tableLikeKeyword = qualifyLater(`SELECT relname::text FROM pg_class
 		WHERE (relname = ANY (@words)) AND (relkind = ANY ('{r,v,m,p,f}')) AND has_any_column_privilege(oid, 'SELECT')`)
 	columnLikeKeyword = qualifyLater(`SELECT attname::text FROM pg_class c JOIN pg_attribute ON attrelid = c.oid AND attnum > 0
-		WHERE (attname = ANY (@words)) AND (c.relkind = ANY ('{r,v,m,p,f}')) AND ` + isNamed)
+		WHERE (attname = ANY (@words)) AND (c.relkind = ANY ('{r,v,m,p,f}')) AND @named`)
 )
 
 // checkKeywords refuses a keyword where a table, or a column of one of the statement's tables, has that name.
-func checkKeywords(s sqltext.Tokens, names string) (steps []step) {
-	if names == "" || !onRows(s) {
+func checkKeywords(s sqltext.Tokens, named string) (steps []step) {
+	if named == "" || !onRows(s) {
 		return nil
 	}
 	var tables, columns []string
@@ -74,7 +74,7 @@ func checkKeywords(s sqltext.Tokens, names string) (steps []step) {
 	}
 	if columns != nil {
 		steps = append(steps, precondition("look for a column that is named as a keyword",
-			fill(columnLikeKeyword(), "@words", words(columns), "@names", names), func(name string) error { return needsQuotes("column", name) }))
+			fill(columnLikeKeyword(), "@words", words(columns), "@named", named), func(name string) error { return needsQuotes("column", name) }))
 	}
 	return steps
 }

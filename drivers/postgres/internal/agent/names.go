@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,31 +11,55 @@ import (
 
 var wordInText = regexp.MustCompile(`[\pL_][\pL\pN_$]*`)
 
-// namesIn returns SQL for an array of every name in s that could be a table's or a
-// schema's, or "" if s reads no table. It errs towards more, which costs the server only a look-up each.
-func namesIn(s sqltext.Tokens) string {
+// isNamed is the condition that the row c of pg_class is one that these names can mean.
+var isNamed = qualifyBuiltIns(`(c.relname = ANY (@tables)) AND (pg_table_is_visible(c.oid)
+	OR (parse_ident(c.relnamespace::regnamespace::text))[1]::name = ANY (@schemas))`)
+
+// namedTables returns the condition that the row c of pg_class is a table that s may
+// name, or "" if s reads no table. In a template, @named stands for it.
+//
+// Only a parser could tell every table from a column, so it leaves out just the names
+// that cannot be a table's. One too many is refused if a view of a credential has that name.
+func namedTables(s sqltext.Tokens) string {
 	inText := s.At(0).Is("DO")
 	if !inText && !s.Has("FROM", "TABLE", "USING", "UPDATE", "INTO") || s.At(0).Is("DROP", "REVOKE", "COMMENT") {
 		return ""
 	}
-	literals := map[string]bool{}
+	var tables, schemas []string
 	for i, t := range s {
 		switch {
-		case t.Is("SELECT", "FROM", "WHERE", "AND", "OR", "AS", "ON", "ORDER", "GROUP", "LIMIT") && !s.At(i-1).Is("."):
-		case t.Kind == sqltext.Word:
-			// Whether the server folds letters outside ASCII depends on its encoding.
-			literals[quoteText(foldedName(t))], literals[quoteText(strings.ToLower(t.Text))] = true, true
-		case t.Kind == sqltext.Name:
-			literals[quoteText(t.Text)] = true
-		case t.Kind == sqltext.CodedName:
-			literals[codedLiteral(t.Text)] = true
 		case t.Kind == sqltext.String && inText:
 			for _, word := range wordInText.FindAllString(t.Text, -1) {
-				literals[quoteText(strings.ToLower(word))] = true
+				literal := quoteText(strings.ToLower(word))
+				tables, schemas = append(tables, literal), append(schemas, literal)
 			}
+		case t.Is("SELECT", "FROM", "WHERE", "AND", "OR", "AS", "ON", "ORDER", "GROUP", "LIMIT") && !s.At(i-1).Is("."):
+		case s.At(i-1).Is("AS", "BY"): // an alias, a type, or the start of an expression
+		case s.At(i + 1).Is("."):
+			schemas = append(schemas, nameLiterals(t)...)
+		default:
+			tables = append(tables, nameLiterals(t)...)
 		}
 	}
-	return "ARRAY[" + strings.Join(slices.Sorted(maps.Keys(literals)), ", ") + "]::pg_catalog.name[]"
+	return fill(isNamed, "@tables", nameArray(tables), "@schemas", nameArray(schemas))
+}
+
+// nameLiterals returns an SQL literal for each way in which the server may read t as a name.
+func nameLiterals(t sqltext.Token) []string {
+	switch t.Kind {
+	case sqltext.Word: // Whether the server folds letters outside ASCII depends on its encoding.
+		return []string{quoteText(foldedName(t)), quoteText(strings.ToLower(t.Text))}
+	case sqltext.Name:
+		return []string{quoteText(t.Text)}
+	case sqltext.CodedName:
+		return []string{codedLiteral(t.Text)}
+	}
+	return nil
+}
+
+func nameArray(literals []string) string {
+	slices.Sort(literals)
+	return "ARRAY[" + strings.Join(slices.Compact(literals), ", ") + "]::pg_catalog.name[]"
 }
 
 var nameToLiteral = strings.NewReplacer(`""`, `"`, `'`, `''`)
@@ -59,11 +82,6 @@ func foldedName(t sqltext.Token) string {
 		return r
 	}, t.Text)
 }
-
-// isNamed is the condition that the row c of pg_class is one that these names can
-// mean. In a template, @names stands for the result of [namesIn].
-const isNamed = `(c.relname = ANY (@names)) AND (pg_table_is_visible(c.oid)
-	OR (parse_ident(c.relnamespace::regnamespace::text))[1]::name = ANY (@names))`
 
 // fill puts SQL in the place of each @word of a template, in one pass.
 func fill(template string, wordsAndSQL ...string) string {

@@ -128,8 +128,8 @@ func (s *session) admit(query string) ([]step, error) {
 	if err := cmp.Or(refuseSecretFunction(s.statement), refuseAliasAsKeyword(s.statement)); err != nil {
 		return nil, err
 	}
-	names := namesIn(s.statement)
-	return slices.Concat(checkCredentials(s.statement, names), checkHiddenIn(s.Hidden, names), checkKeywords(s.statement, names)), nil
+	named := namedTables(s.statement)
+	return slices.Concat(checkCredentials(s.statement, named), checkHiddenIn(s.Hidden, named), checkKeywords(s.statement, named)), nil
 }
 
 // checkForDriver runs the checks on the caller's statement, and readies it for a connection that takes no pipeline.
