@@ -46,7 +46,7 @@ func prepare(args []string) ([]string, error) {
 	return slices.Concat(kept, []string{"--"}, last), nil
 }
 
-// takes accepts from least to most arguments, which what describes.
+// takes accepts from least to most arguments. Its error describes them with the words in what.
 func takes(least, most int, what string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least || len(args) > most {

@@ -9,13 +9,13 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/rowjson/rowjson/cmd/rowjson/internal/config"
+	"github.com/rowjson/rowjson/internal/agent"
 	"github.com/rowjson/rowjson/internal/agent/limits"
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/engine"
 
 	// Each of these adds a URL scheme, and with it an engine.
-	"github.com/rowjson/rowjson/internal/agent"
 	_ "github.com/rowjson/rowjson/internal/connect/mysql"
 	_ "github.com/rowjson/rowjson/internal/connect/postgres"
 	_ "github.com/rowjson/rowjson/internal/connect/sqlite"
@@ -26,7 +26,7 @@ func init() {
 	_ = mysql.SetLogger(log.New(redactor{}, "rowjson: mysql driver: ", 0)) // fails only for nil
 }
 
-// logDriversTo makes records of the lines that a driver would print by itself.
+// logDriversTo sends to log the lines that the MySQL driver would print to standard error.
 func logDriversTo(log *slog.Logger) {
 	_ = mysql.SetLogger(driverLog{log}) // fails only for nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -35,12 +36,12 @@ func addQueryFlags(cmd *cobra.Command, dbUsage string) {
 // addToolFlags adds the flags of the subcommands that run tools.
 func addToolFlags(cmd *cobra.Command) {
 	addConfigFlag(cmd)
-	f, c := cmd.Flags(), config.Default()
+	f := cmd.Flags()
 	f.Bool("lean", false, "leave out the tools that the set-up does not need")
 	f.Bool("allow-writes", false, "let execute_sql change data")
 	f.String("max-rows", "", "refuse a result of more than `N` rows (default no limit)")
 	f.String("max-bytes", "", fmt.Sprintf("refuse a result of more than `N` bytes (default %d)", limits.MaxBytes))
-	f.String("timeout", "", fmt.Sprintf("stop a call after this `duration` (default %v)", c.Timeout))
+	f.String("timeout", "", fmt.Sprintf("stop a call after this `duration` (default %v)", limits.Timeout))
 	f.String("export-dir", "", "let run_query write whole results to new files in this `folder`")
 	_ = cmd.MarkFlagDirname("export-dir") // the flag exists
 	f.Bool("require-limit", false, "refuse a query that has no LIMIT")
@@ -56,7 +57,7 @@ func settings(cmd *cobra.Command) (config.Config, error) {
 		}
 	}
 	err := errors.Join(
-		override(cmd, "rows", &c.Rows, config.ParseRows),
+		override(cmd, "rows", &c.RowFormat, config.ParseRows),
 		override(cmd, "max-rows", &c.MaxRows, config.AtLeast(0)),
 		override(cmd, "max-bytes", &c.MaxBytes, config.AtLeast(1)),
 		override(cmd, "timeout", &c.Timeout, config.ParseTimeout),
@@ -86,29 +87,15 @@ func override[T any](cmd *cobra.Command, name string, dst *T, parse func(string)
 	return nil
 }
 
-// chooseSources takes the first there is of --db, the file's sources and ROWJSON_DB.
+// chooseSources takes the sources from --db, or else from the file, or else from ROWJSON_DB.
 func chooseSources(cmd *cobra.Command, c *config.Config) error {
+	const advice = "give --db URL or set ROWJSON_DB. To try the built-in one, give --db demo"
+	// GetStringArray would lose the value of --db ''.
 	switch urls := cmd.Flag("db").Value.(interface{ GetSlice() []string }).GetSlice(); {
 	case len(urls) > 1 && cmd.Name() != "serve" && cmd.Name() != "check":
 		return fmt.Errorf("%s takes only one --db", cmd.Name())
-	case len(urls) > 0 && len(c.Hiding) > 0:
-		return errors.New("--db would replace the file's sources, and with them what they hide: change the url in the file instead")
 	case len(urls) > 0:
-		c.Sources = nil
-		for i, url := range urls {
-			flag := "--db"
-			if len(urls) > 1 {
-				flag = fmt.Sprintf("--db number %d", i+1)
-			}
-			spec, err := source.ParseSpec(url)
-			if err != nil {
-				return fmt.Errorf("%s: %w", flag, err)
-			}
-			if err := c.Add(spec); err != nil {
-				return fmt.Errorf("%s: %w: give each its own name, as --db NAME=URL", flag, err)
-			}
-		}
-		return nil
+		return replaceSources(c, urls)
 	case len(c.Sources) > 0:
 		return nil
 	case os.Getenv("ROWJSON_DB") != "":
@@ -117,9 +104,30 @@ func chooseSources(cmd *cobra.Command, c *config.Config) error {
 			return fmt.Errorf("ROWJSON_DB: %w", err)
 		}
 		return c.Add(spec)
+	case cmd.Flags().Changed("config"):
+		return errors.New("there is no database: add sources to the config file, " + advice)
 	}
-	if cmd.Flags().Changed("config") {
-		return errors.New("there is no database: add sources to the config file, give --db URL or set ROWJSON_DB. To try the built-in one, give --db demo")
+	return errors.New("there is no database: " + advice)
+}
+
+// replaceSources puts the values of --db in the place of the file's sources.
+func replaceSources(c *config.Config, urls []string) error {
+	if slices.ContainsFunc(c.Sources, func(s source.Spec) bool { return s.Hidden != nil }) {
+		return errors.New("--db would replace the file's sources, and with them what they hide: change the url in the file instead")
 	}
-	return errors.New("there is no database: give --db URL or set ROWJSON_DB. To try the built-in one, give --db demo")
+	c.Sources = nil
+	for i, url := range urls {
+		flag := "--db"
+		if len(urls) > 1 {
+			flag = fmt.Sprintf("--db number %d", i+1)
+		}
+		spec, err := source.ParseSpec(url)
+		if err != nil {
+			return fmt.Errorf("%s: %w", flag, err)
+		}
+		if err := c.Add(spec); err != nil {
+			return fmt.Errorf("%s: %w: give each its own name, as --db NAME=URL", flag, err)
+		}
+	}
+	return nil
 }

@@ -32,6 +32,7 @@ type runError struct{ error }
 
 func (e runError) Unwrap() error { return e.error }
 
+// failed marks err, unless it is nil, as a [runError].
 func failed(err error) error {
 	if err == nil {
 		return nil

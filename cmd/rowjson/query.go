@@ -15,7 +15,6 @@ import (
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/engine"
-	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 func queryCommand() *cobra.Command {
@@ -95,10 +94,7 @@ var formats = []string{
 }
 
 func queryOptions(cmd *cobra.Command, c config.Config) (rowjson.Options, error) {
-	o := rowjson.Options{Tool: "run_query", Format: rowjson.Envelope}
-	if cmd.Flags().Changed("rows") { // its default depends on the format
-		o.RowFormat = c.Rows
-	}
+	o := rowjson.Options{Tool: "run_query", Format: rowjson.Envelope, RowFormat: c.RowFormat}
 	err := errors.Join(
 		override(cmd, "format", &o.Format, parseFormat),
 		override(cmd, "nest", &o.Nest, strconv.ParseBool),
@@ -122,7 +118,7 @@ func onlyCounts(e engine.Engine, sql string) bool {
 	statements := 0
 	for tokens := range e.Syntax().Statements(sql) {
 		statements++
-		if sqltext.Tokens(tokens).ReturnsRows() {
+		if tokens.ReturnsRows() {
 			return false
 		}
 	}

@@ -65,6 +65,8 @@ func runServe(cmd *cobra.Command, _ []string) error {
 		return errors.New("callers and oidc need HTTP, since a call on standard input has no token: add --http HOST:PORT")
 	case c.HasCallers() && token != "":
 		return errors.New("ROWJSON_TOKEN would let calls in that have no caller: unset it, or give it to one of the callers")
+	case c.HTTP != "" && c.ExportDir != "" && c.Offers("run_query"):
+		return errors.New("an export directory cannot be used over HTTP, since the file would be on the wrong machine: remove --export-dir (exportDir) or --http (http)")
 	}
 	ctx, stop := interruptible()
 	defer stop()

@@ -18,7 +18,7 @@ type toolbox struct {
 	builtIn []*tools.Tool // also those that are not offered
 }
 
-// openToolbox takes a nil audit for no records.
+// openToolbox opens the sources, and checks the names in c. audit may be nil.
 func openToolbox(c config.Config, audit *slog.Logger) (*toolbox, error) {
 	b := new(toolbox)
 	if err := b.open(c, audit); err != nil {
@@ -38,34 +38,29 @@ func (b *toolbox) open(c config.Config, audit *slog.Logger) error {
 		s.DB.SetMaxIdleConns(c.MaxCalls)
 		s.DB.SetConnMaxIdleTime(5 * time.Minute)
 		b.sources = append(b.sources, s)
-		offered := tools.Source{Name: s.Name, Description: s.Description, DB: s.DB, Engine: engine.Name(s.Engine), AllowWrites: s.AllowWrites}
-		offered.Notes, offered.Joins = s.Notes, s.Joins
-		if hiding, ok := c.Hiding[s.Name]; ok {
-			offered.Hidden = &hiding.Hidden
-			// Tried alone, to name the line if its engine cannot hide.
+		offered := tools.Source{
+			Name: s.Name, Description: s.Description, DB: s.DB, Engine: engine.Name(s.Engine),
+			AllowWrites: s.AllowWrites, Notes: s.Notes, Joins: s.Joins, Hidden: s.Hidden,
+		}
+		if s.Hidden != nil { // It is tried alone, to name the line if its engine cannot hide.
 			if _, err := tools.New([]tools.Source{offered}, tools.Options{}); err != nil {
-				return config.At(hiding.Place, err)
+				return config.At(s.HiddenPlace, err)
 			}
 		}
 		sources = append(sources, offered)
 	}
+	c.Logger, c.SampleValues = audit, c.Offers("run_query")
 	var err error
-	b.builtIn, err = tools.New(sources, tools.Options{
-		RowFormat: c.Rows, MaxRows: c.MaxRows, MaxBytes: c.MaxBytes, Timeout: c.Timeout, RequireLimit: c.RequireLimit,
-		Lean: c.Lean, Instructions: c.Instructions, Logger: audit, ExportDir: c.ExportDir,
-		SampleValues: c.Tools == nil || slices.ContainsFunc(c.Tools, func(tool config.Name) bool { return tool.Text == "run_query" }),
-	})
-	if err != nil {
+	if b.builtIn, err = tools.New(sources, c.Options); err != nil {
 		return err
 	}
 	if b.tools, err = c.AddQueries(b.builtIn); err != nil {
 		return err
 	}
-	offered, err := c.Offered(b.names())
-	if err != nil {
+	if err := c.CheckTools(b.names()); err != nil {
 		return err
 	}
-	b.tools = slices.DeleteFunc(b.tools, func(t *tools.Tool) bool { return !offered[t.Name()] })
+	b.tools = slices.DeleteFunc(b.tools, func(t *tools.Tool) bool { return !c.Offers(t.Name()) })
 	return c.CheckCallers(b.tools)
 }
 

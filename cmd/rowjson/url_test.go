@@ -114,10 +114,10 @@ func TestConnectionsNameThemselvesUnlessTheURLDoes(t *testing.T) {
 			"trino": {"source=own", "SELECT source FROM system.runtime.queries WHERE state <> 'FINISHED' AND query LIKE '%$MARK%'"},
 		}[s.Engine]
 		d := s.NewDatabase(t)
-		for address, want := range map[string]string{d.URL: "served", withQuery(d.URL, c.param): "own"} {
+		for address, want := range map[string]string{d.URL: "rowjson", withQuery(d.URL, c.param): "own"} {
 			spec, err := source.ParseSpec(address)
 			check(t, err)
-			opened, err := spec.Open("served")
+			opened, err := spec.Open("rowjson")
 			check(t, err)
 			var got string
 			if err := opened.DB.QueryRow(strings.ReplaceAll(c.sql, "$MARK", d.Database+want)).Scan(&got); err != nil || got != want {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/xo/dburl"
@@ -20,7 +18,7 @@ type Address struct {
 	Engine engine.Engine
 	// DSN is the driver's data source name, and may hold a password.
 	DSN string
-	// File is for messages, and is empty for a server.
+	// File is the path of a database that is a file, for messages.
 	File string
 
 	raw string
@@ -39,7 +37,7 @@ func Parse(raw string) (Address, error) {
 		return Address{}, err
 	}
 	a := Address{Engine: e, File: parsed.Opaque, raw: raw}
-	a.DSN, err = For(e).DSN(u, parsed.DSN)
+	a.DSN, err = schemes[engine.Name(e)].DSN(u, parsed.DSN)
 	return a, err
 }
 
@@ -55,15 +53,6 @@ func EngineOf(raw string) engine.Engine {
 	return nil
 }
 
-// Schemes returns how the URL of each linked engine begins.
-func Schemes() []string {
-	names := slices.Sorted(maps.Keys(schemes))
-	for i := range names {
-		names[i] += ":"
-	}
-	return names
-}
-
 // Connector returns a connector of the wrapped driver, and reaches no server. See
 // [Target] for clientName.
 func (a Address) Connector(clientName string) (driver.Connector, error) {
@@ -71,16 +60,13 @@ func (a Address) Connector(clientName string) (driver.Connector, error) {
 	if err != nil {
 		return nil, err
 	}
-	scheme := For(a.Engine)
-	c, err := scheme.Connector(Target{URL: u, DSN: a.DSN, ClientName: clientName, Open: func(dsn string) (driver.Connector, error) {
-		// Only a pool can find a driver by its name.
-		db, err := sql.Open(scheme.DriverName+"+json", dsn)
-		if err != nil {
-			return nil, err
-		}
-		defer db.Close()
-		return db.Driver().(driver.DriverContext).OpenConnector(dsn)
-	}})
+	scheme := schemes[engine.Name(a.Engine)]
+	var c driver.Connector
+	if scheme.Connector == nil {
+		c, err = scheme.open(a.DSN)
+	} else {
+		c, err = scheme.Connector(Target{URL: u, DSN: a.DSN, ClientName: clientName, Open: scheme.open})
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +74,16 @@ func (a Address) Connector(clientName string) (driver.Connector, error) {
 		c = dedicatedConnector{c, dedicate}
 	}
 	return c, nil
+}
+
+// open returns the wrapped driver's connector for a data source name.
+func (s Scheme) open(dsn string) (driver.Connector, error) {
+	db, err := sql.Open(s.DriverName+"+json", dsn) // only a pool can find a driver by its name
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	return db.Driver().(driver.DriverContext).OpenConnector(dsn)
 }
 
 // dedicatedConnector gives each new connection to its engine's [agent.Engine.Dedicate].

@@ -5,8 +5,6 @@ package connect
 import (
 	"database/sql/driver"
 	"net/url"
-
-	"github.com/rowjson/rowjson/internal/engine"
 )
 
 // Target is a database that the command is about to open.
@@ -14,8 +12,7 @@ type Target struct {
 	URL *url.URL
 	// DSN is what the engine has made of URL.
 	DSN string
-	// ClientName is what the connections call themselves, unless URL names them
-	// or it is empty.
+	// ClientName, unless it is empty, names the connections that URL does not name.
 	ClientName string
 	// Open returns the wrapped driver's connector for a data source name.
 	Open func(dsn string) (driver.Connector, error)
@@ -29,6 +26,7 @@ type Scheme struct {
 	// Its errors hold no password.
 	DSN func(u *url.URL, dsn string) (string, error)
 	// Connector adds what a URL can say and a data source name cannot. It reaches no server.
+	// It is nil if the data source name says everything.
 	Connector func(t Target) (driver.Connector, error)
 }
 
@@ -37,6 +35,3 @@ var schemes = map[string]Scheme{}
 
 // Register adds the scheme of the engine that has this name. Call it from an init function.
 func Register(name string, s Scheme) { schemes[name] = s }
-
-// For returns the scheme that was registered for e.
-func For(e engine.Engine) Scheme { return schemes[engine.Name(e)] }

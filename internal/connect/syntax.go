@@ -3,6 +3,7 @@ package connect
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -21,8 +22,7 @@ var (
 	errHost     = errors.New("the URL's host or port is not valid: write " + serverForm + ", with an IPv6 address in [ ]")
 )
 
-// splitScheme cuts jdbc:name+suffix:rest. whole is all that precedes rest's colon, and
-// like name it is in lower case.
+// splitScheme cuts "jdbc:MySQL+x://db" into "jdbc:mysql+x", "mysql" and "//db".
 func splitScheme(raw string) (whole, name, rest string) {
 	name, rest, ok := strings.Cut(raw, ":")
 	if strings.EqualFold(name, "jdbc") {
@@ -56,7 +56,7 @@ func parse(raw string) (u *url.URL, parsed *dburl.URL, err error) {
 	} else if err != nil {
 		return nil, nil, errEncoding
 	}
-	// For a file, u stays as written: dburl's copy does not say whether its path is decoded.
+	// For a file, u stays as written, because dburl's copy does not say whether its path is decoded.
 	if parsed.Opaque == "" {
 		u = &parsed.URL
 		if hasStrayAt(u) {
@@ -133,7 +133,7 @@ func escapeAccount(account string) (string, error) {
 
 // NotAURL says what to write in place of text, which begins with no known scheme.
 func NotAURL(text string) error {
-	message := "the URL must begin with one of " + strings.Join(Schemes(), " ")
+	message := "the URL must begin with one of " + strings.Join(slices.Sorted(maps.Keys(schemes)), ": ") + ":"
 	beforeSlashes, _, hasSlashes := strings.Cut(text, "://")
 	switch {
 	case hasSlashes && strings.ContainsAny(beforeSlashes, ` '"`):

@@ -7,5 +7,5 @@ import (
 )
 
 func init() {
-	connect.Register("trino", connect.Scheme{DriverName: "trino", DSN: dsnOf, Connector: newConnector})
+	connect.Register("trino", connect.Scheme{DriverName: "trino", DSN: dsnOf})
 }

@@ -2,7 +2,6 @@ package trino
 
 import (
 	"cmp"
-	"database/sql/driver"
 	"errors"
 	"maps"
 	"net"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/trinodb/trino-go-client/trino"
 
-	"github.com/rowjson/rowjson/internal/connect"
 	"github.com/rowjson/rowjson/internal/connect/urlparam"
 )
 
@@ -24,8 +22,8 @@ var parameters = strings.Fields(`
 	KerberosEnabled KerberosKeytabPath KerberosPrincipal KerberosRealm KerberosConfigPath KerberosRemoteServiceName
 	KerberosCredentialCachePath KerberosServicePrincipalPattern KerberosUseCanonicalHostname`)
 
-// defaults replace the client's: the process's time zone, which changes values,
-// and two minutes of retries before a wrong address is reported.
+// defaults replace the client's own, which are its name as the source, the process's time
+// zone, which changes values, and two minutes of retries before a wrong address is reported.
 var defaults = url.Values{"source": {"rowjson"}, "timezone": {"UTC"}, "request_retry_timeout": {"5s"}}
 
 const tlsAdvice = "for TLS, write SSL=true, with SSLCertPath=FILE for a private CA, and SSLClientCertPath=FILE&SSLClientKeyPath=FILE for a client certificate, all in PEM"
@@ -119,18 +117,4 @@ func check(dsn string) error {
 		return errors.New(message)
 	}
 	return nil
-}
-
-// newConnector makes the client's name the source, unless the URL has one.
-func newConnector(t connect.Target) (driver.Connector, error) {
-	dsn, err := url.Parse(t.DSN)
-	if err != nil {
-		return nil, errors.Unwrap(err) // without the text that it quotes
-	}
-	if t.ClientName != "" && urlparam.Parse(t.URL.RawQuery, url.QueryUnescape).Value("source") == "" {
-		query := dsn.Query()
-		query.Set("source", t.ClientName)
-		dsn.RawQuery = query.Encode()
-	}
-	return t.Open(dsn.String())
 }

@@ -15,6 +15,7 @@ import (
 	_ "github.com/rowjson/rowjson/internal/connect/postgres"
 	_ "github.com/rowjson/rowjson/internal/connect/sqlite"
 	"github.com/rowjson/rowjson/internal/testkit/corpus"
+	"github.com/rowjson/rowjson/tools"
 )
 
 func load(t *testing.T, text string) (Config, error) {
@@ -48,9 +49,9 @@ func TestFileWithEveryKeyLoadsWholeHoweverItIsSaved(t *testing.T) {
 			{Name: "shop", Description: "Orders and customers, since 2019", Address: address(t, "postgres://reader:pa$word@db.example.com/shop")},
 			{Name: "notes", AllowWrites: true, Address: address(t, "sqlite:notes.db")},
 		},
-		Rows: envelope.Records, MaxRows: 1000, MaxBytes: 65536, Timeout: 10 * time.Second, RequireLimit: true,
-		Tools: []Name{{"list_all_tables", "c.yaml: line 15"}, {"run_query", "c.yaml: line 16"}},
-		HTTP:  "127.0.0.1:8080", MaxCalls: 4, Log: TextLog,
+		Options: tools.Options{RowFormat: envelope.Records, MaxRows: 1000, MaxBytes: 65536, Timeout: 10 * time.Second, RequireLimit: true},
+		Tools:   []Name{{"list_all_tables", "c.yaml: line 15"}, {"run_query", "c.yaml: line 16"}},
+		HTTP:    "127.0.0.1:8080", MaxCalls: 4, Log: TextLog,
 	}
 	crlf := strings.ReplaceAll(string(golden), "\n", "\r\n")
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
@@ -125,7 +126,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 	} {
 		c, err := load(t, text)
 		if err == nil {
-			_, err = c.Offered([]string{"run_query", "execute_sql"})
+			err = c.CheckTools([]string{"run_query", "execute_sql"})
 		}
 		if err == nil || err.Error() != "c.yaml: "+want {
 			t.Errorf("%q: error %v\nwant %s", text, err, want)
@@ -141,7 +142,7 @@ func TestMisplacedURLIsNeverQuoted(t *testing.T) {
 	} {
 		c, err := load(t, strings.Replace(place, "URL", "postgres://u:hunter2@db/shop", 1))
 		if err == nil {
-			_, err = c.Offered(nil)
+			err = c.CheckTools(nil)
 		}
 		if err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: error %v", place, err)

@@ -11,7 +11,6 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/rowjson/rowjson/internal/agent/namedquery"
-	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/tools"
 )
 
@@ -58,20 +57,27 @@ func (q *Query) addParameter(d decoder, n *yaml.Node) error {
 		return d.at(n, errors.New("a parameter needs a name and a type"))
 	case slices.ContainsFunc(q.Parameters, func(other tools.Parameter) bool { return other.Name == p.Name }):
 		return d.at(n, fmt.Errorf("two parameters are named %q", p.Name))
-	case fallback == nil:
-	case isNull(fallback):
-		p.Default = json.RawMessage("null")
-	case resolve(fallback).Kind == yaml.SequenceNode:
-		var items []Name
-		if err = orEmpty(d.names(&items, func(text string) (string, error) { return text, nil }))(fallback); err == nil {
-			p.Default, err = parseDefault(p.Type, append([]string{}, texts(items)...))
-			err = d.at(fallback, err)
-		}
-	default:
-		err = scalar(d, &p.Default, func(text string) (json.RawMessage, error) { return parseDefault(p.Type, text) })(fallback)
+	case fallback != nil:
+		p.Default, err = readDefault(d, fallback, p.Type)
 	}
 	q.Parameters = append(q.Parameters, p)
 	return err
+}
+
+func readDefault(d decoder, n *yaml.Node, kind string) (value json.RawMessage, err error) {
+	switch {
+	case isNull(n):
+		return json.RawMessage("null"), nil
+	case resolve(n).Kind != yaml.SequenceNode:
+		err = scalar(d, &value, func(text string) (json.RawMessage, error) { return parseDefault(kind, text) })(n)
+		return value, err
+	}
+	var items []Name
+	if err := orEmpty(d.names(&items, func(text string) (string, error) { return text, nil }))(n); err != nil {
+		return nil, err
+	}
+	value, err = parseDefault(kind, append([]string{}, texts(items)...)) // nil would be null
+	return value, d.at(n, err)
 }
 
 // parseDefault makes JSON of a value that may have come from the environment, and
@@ -83,12 +89,6 @@ func parseDefault[T string | []string](kind string, text T) (json.RawMessage, er
 		return nil, fmt.Errorf("the default %w", err)
 	}
 	return json.Marshal(bound)
-}
-
-func parseProse(text string) (string, error) { return dberror.Redact(text), nil }
-
-func checked(check func(string) error) func(string) (string, error) {
-	return func(text string) (string, error) { return text, check(text) }
 }
 
 // AddQueries appends the named queries to the tools. Its errors name the line.

@@ -7,8 +7,10 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/rowjson/rowjson/cmd/rowjson/internal/source"
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/connect"
+	"github.com/rowjson/rowjson/internal/dberror"
 )
 
 // These parsers serve both the file and the flags. Their errors do not quote the
@@ -91,4 +93,19 @@ func parseBool(s string) (bool, error) {
 		return false, errors.New("must be true or false")
 	}
 	return b, nil
+}
+
+// parseProse takes text that a model will read, so it masks any password in it.
+func parseProse(text string) (string, error) { return dberror.Redact(text), nil }
+
+func parseName(name string) (string, error) {
+	if source.CheckName(name) != nil {
+		return "", errors.New("a name is made of letters, digits and _ . -")
+	}
+	return name, nil
+}
+
+// checked makes a parser of a check.
+func checked(check func(string) error) func(string) (string, error) {
+	return func(text string) (string, error) { return text, check(text) }
 }

@@ -78,7 +78,7 @@ func (d decoder) mapping(n *yaml.Node, known fields) error {
 	return nil
 }
 
-// list refuses an empty one, which would silently mean the default.
+// list reads each item of a list. It refuses an empty list, which would silently mean the default.
 func (d decoder) list(item field) field {
 	return func(n *yaml.Node) error {
 		if resolve(n).Kind != yaml.SequenceNode || len(resolve(n).Content) == 0 {
@@ -103,21 +103,17 @@ func orEmpty(list field) field {
 	}
 }
 
-// placed adds one value, with its place, to dst.
-func (d decoder) placed(dst *[]Name, parse func(string) (string, error)) field {
+// appendName adds one value, with its place, to dst.
+func (d decoder) appendName(dst *[]Name, parse func(string) (string, error)) field {
 	return func(n *yaml.Node) error {
 		*dst = append(*dst, Name{Place: d.place(n)})
 		return scalar(d, &(*dst)[len(*dst)-1].Text, parse)(n)
 	}
 }
 
-// name is like [decoder.placed], but refuses null and tagged values.
-func (d decoder) name(dst *[]Name, parse func(string) (string, error)) field {
-	return d.literal(d.placed(dst, parse))
-}
-
+// names reads a list of one or more literal values.
 func (d decoder) names(dst *[]Name, parse func(string) (string, error)) field {
-	return d.list(d.name(dst, parse))
+	return d.list(d.literal(d.appendName(dst, parse)))
 }
 
 // places returns where each value of a mapping is, by its key.
@@ -134,7 +130,7 @@ func (d decoder) places(n *yaml.Node) map[string]string {
 func isNull(n *yaml.Node) bool { return resolve(n).ShortTag() == "!!null" }
 
 // literal refuses null, ~ and a tagged value such as !env NAME. Each would be read as
-// its own text, which as a token anyone could guess.
+// its own text, and anyone could guess a token such as "null" or "NAME".
 func (d decoder) literal(store field) field {
 	return func(n *yaml.Node) error {
 		switch {
@@ -147,6 +143,7 @@ func (d decoder) literal(store field) field {
 	}
 }
 
+// scalar reads a single value, after replacing the environment variables in it.
 func scalar[T any](d decoder, dst *T, parse func(string) (T, error)) field {
 	return func(n *yaml.Node) error {
 		if resolve(n).Kind != yaml.ScalarNode {

@@ -40,7 +40,8 @@ func (s *Source) superuser(ctx context.Context) (bool, error) {
 	return grants.Superuser(ctx, s.DB)
 }
 
-// awaitConnection pauses first, as the connection may be the failed check's own.
+// awaitConnection waits until the pool has made a connection. It pauses first, because
+// the check that has just failed may have made one, and would then repeat without rest.
 func (s *Source) awaitConnection(ctx context.Context) bool {
 	select {
 	case <-time.After(time.Second):

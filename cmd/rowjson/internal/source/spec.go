@@ -7,6 +7,7 @@ import (
 
 	"github.com/rowjson/rowjson/internal/connect"
 	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/tools"
 )
 
 // Spec is a database as the operator describes it.
@@ -14,9 +15,12 @@ type Spec struct {
 	Name, Description string
 	AllowWrites       bool
 	Address
-	// Notes and Joins are those of [tools.Source].
-	Notes map[string]string
-	Joins []string
+	// Notes, Joins and Hidden are those of [tools.Source].
+	Notes  map[string]string
+	Joins  []string
+	Hidden *tools.Hidden
+	// HiddenPlace is the line of the config file that has the first hidden name.
+	HiddenPlace string
 }
 
 // Address is a checked database URL, or a copy of the demo.
@@ -34,7 +38,7 @@ func ParseURL(raw string) (Address, error) {
 	return Address{Address: a}, err
 }
 
-// name has no colon, so that no URL has one before an = of its own.
+// A name has no colon, so the text before an = within a URL is never taken for one.
 var name = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]*$`)
 
 // CheckName returns an error, which does not quote s, unless s can name a source.

@@ -19,7 +19,7 @@ func TestTeamFileLoadsWhole(t *testing.T) {
 	}
 	shop := []string{"shop"}
 	for _, diff := range []string{
-		cmp.Diff(tools.Hidden{Tables: []string{"audit.*", "api_keys"}, Columns: []string{"people.ssn", "*.password"}}, c.Hiding["shop"].Hidden),
+		cmp.Diff(&tools.Hidden{Tables: []string{"audit.*", "api_keys"}, Columns: []string{"people.ssn", "*.password"}}, c.Sources[0].Hidden),
 		cmp.Diff(tools.Query{
 			Name: "orders_of", Description: "One customer's orders.", Datasource: "shop",
 			SQL: "SELECT * FROM orders WHERE customer_id = $1 AND code = $2 AND paid = $3 AND total > $4",
