@@ -26,7 +26,7 @@ var Engine = &agent.Engine{
 	Checker:      checker{},
 	EachColumn:   eachColumn,
 	Placeholders: namedquery.Numbered,
-	Hider:        hiding{},
+	Hider:        hider{},
 	LimitHeap:    limitHeap,
 	Dedicate:     dedicate,
 }

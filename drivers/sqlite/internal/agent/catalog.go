@@ -57,11 +57,11 @@ func (catalogReader) Tables(ctx context.Context, q catalog.Querier, _ string, sc
 // withoutShadowTables drops the tables in which virtual tables keep their data. Only
 // pragma_table_list knows them, and it is slow: it compiles every view.
 func withoutShadowTables(ctx context.Context, q catalog.Querier, tables []*catalog.Table) ([]*catalog.Table, error) {
-	var o object
-	shadows := map[object]bool{}
+	var name catalog.TableName
+	shadows := map[catalog.TableName]bool{}
 	err := catalog.Scan(ctx, q, "SELECT schema, name FROM temp.pragma_table_list WHERE type = 'shadow'",
-		nil, func() { shadows[o] = true }, &o.schema, &o.name)
-	return slices.DeleteFunc(tables, func(t *catalog.Table) bool { return shadows[object{t.Schema, t.Name}] }), err
+		nil, func() { shadows[name] = true }, &name.Schema, &name.Name)
+	return slices.DeleteFunc(tables, func(t *catalog.Table) bool { return shadows[nameOf(t)] }), err
 }
 
 var _ catalog.Versioner = catalogReader{}
@@ -78,18 +78,13 @@ func (catalogReader) Version(ctx context.Context, q catalog.Querier, schemas []s
 
 // Summarize has only the estimates to add, which exist once ANALYZE has run.
 func (catalogReader) Summarize(ctx context.Context, q catalog.Querier, _ string, tables []*catalog.Table) error {
-	for schema, byName := range bySchema(tables) {
+	for _, schema := range catalog.SchemasOf(tables) {
 		var analyzed bool
 		err := catalog.Scan(ctx, q, "SELECT count(*) > 0 FROM temp.pragma_table_info('sqlite_stat1', ?)", []any{schema}, func() {}, &analyzed)
 		if err == nil && analyzed {
-			var name string
 			var rows sql.Null[int64]
-			query := wanted + "SELECT tbl, max(CAST(stat AS INTEGER)) FROM " + syntax.QuoteName(schema) + ".sqlite_stat1 WHERE tbl IN (SELECT name FROM w) GROUP BY tbl"
-			err = catalog.Scan(ctx, q, query, []any{catalog.NamesJSON(tables)}, func() {
-				if t := byName[name]; t != nil {
-					t.EstimatedRows = rows
-				}
-			}, &name, &rows)
+			query := wanted + "SELECT ?2, tbl, max(CAST(stat AS INTEGER)) FROM " + qualified(schema, "sqlite_stat1") + " WHERE tbl IN (SELECT name FROM w) GROUP BY tbl"
+			err = catalog.ScanTables(ctx, q, tables, query, []any{catalog.NamesJSON(tables), schema}, func(t *catalog.Table) { t.EstimatedRows = rows }, &rows)
 		}
 		if err != nil {
 			return err
@@ -98,17 +93,12 @@ func (catalogReader) Summarize(ctx context.Context, q catalog.Querier, _ string,
 	return nil
 }
 
-func (catalogReader) Reference(_ string, t *catalog.Table) string {
-	return syntax.QuoteName(t.Schema) + "." + syntax.QuoteName(t.Name)
+func (catalogReader) Reference(_ string, t *catalog.Table) string { return qualified(t.Schema, t.Name) }
+
+func qualified(schema, name string) string {
+	return syntax.QuoteName(schema) + "." + syntax.QuoteName(name)
 }
 
-func bySchema(tables []*catalog.Table) map[string]map[string]*catalog.Table {
-	schemas := map[string]map[string]*catalog.Table{}
-	for _, t := range tables {
-		if schemas[t.Schema] == nil {
-			schemas[t.Schema] = map[string]*catalog.Table{}
-		}
-		schemas[t.Schema][t.Name] = t
-	}
-	return schemas
+func nameOf(t *catalog.Table) catalog.TableName {
+	return catalog.TableName{Schema: t.Schema, Name: t.Name}
 }

@@ -9,26 +9,30 @@ import (
 // definition is a CREATE statement. No pragma gives checks, a view's query or the
 // expressions of generated columns and indexes, so they are read from here.
 type definition struct {
-	kind  string // "table", "index" or "view"; "" for a virtual table, whose list is its module's arguments
-	sql   string
-	items []string // of its parenthesised list
+	schema, name, sql string
+	kind              string   // "table", "virtual", "view", "index" or "trigger"
+	items             []string // of its parenthesised list; only [definitions] sets them
 }
 
-type object struct{ schema, name string }
+// eachDefinition visits the rows of a schema's sqlite_master that have SQL and meet a condition.
+func eachDefinition(ctx context.Context, q catalog.Querier, schema, condition string, args []any, visit func(definition)) error {
+	d := definition{schema: schema}
+	return catalog.Scan(ctx, q, "SELECT name, iif(type = 'table' AND rootpage = 0, 'virtual', type), sql FROM "+
+		qualified(schema, "sqlite_master")+" WHERE sql IS NOT NULL AND "+condition, args, func() { visit(d) }, &d.name, &d.kind, &d.sql)
+}
+
+// ordinaryTable is the condition for a table that is not virtual.
+const ordinaryTable = "type = 'table' AND rootpage > 0"
 
 // definitions returns the CREATE statements of tables and of their indexes.
-func definitions(ctx context.Context, q catalog.Querier, tables []*catalog.Table) (map[object]definition, error) {
-	written := map[object]definition{}
-	for schema := range bySchema(tables) {
-		var name string
-		var d definition
-		if err := catalog.Scan(ctx, q, wanted+"SELECT name, iif(type = 'table' AND rootpage = 0, '', type), sql FROM "+
-			syntax.QuoteName(schema)+`.sqlite_master
-			WHERE type <> 'trigger' AND sql IS NOT NULL AND tbl_name IN (SELECT name FROM w)`,
-			[]any{catalog.NamesJSON(tables)}, func() {
-				d.items = catalog.ListItems(syntax, d.sql)
-				written[object{schema, name}] = d
-			}, &name, &d.kind, &d.sql); err != nil {
+func definitions(ctx context.Context, q catalog.Querier, tables []*catalog.Table) (map[catalog.TableName]definition, error) {
+	const ofTables = "type <> 'trigger' AND tbl_name IN (" + wanted + "SELECT name FROM w)"
+	written := map[catalog.TableName]definition{}
+	for _, schema := range catalog.SchemasOf(tables) {
+		if err := eachDefinition(ctx, q, schema, ofTables, []any{catalog.NamesJSON(tables)}, func(d definition) {
+			d.items = catalog.ListItems(syntax, d.sql)
+			written[catalog.TableName{Schema: schema, Name: d.name}] = d
+		}); err != nil {
 			return nil, err
 		}
 	}

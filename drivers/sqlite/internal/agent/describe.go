@@ -13,7 +13,7 @@ import (
 	"github.com/rowjson/rowjson/internal/dberror"
 )
 
-// wanted has the tables of catalog.NamesJSON, each with its index there as i.
+// wanted defines w, the tables in an argument from catalog.NamesJSON, each with its index there as i.
 const wanted = "WITH w AS (SELECT key AS i, value->>0 AS schema, value->>1 AS name FROM temp.json_each(?)) "
 
 // A lone INTEGER PRIMARY KEY is the rowid, and never NULL; any other key may be.
@@ -48,7 +48,7 @@ func (catalogReader) Describe(ctx context.Context, q catalog.Querier, _ string, 
 		return err
 	}
 	for _, t := range tables {
-		statement := written[object{t.Schema, t.Name}]
+		statement := written[nameOf(t)]
 		t.Checks, t.Definition = statement.checks(), statement.query()
 	}
 	if addColumns(ctx, q, tables, written) != nil {
@@ -62,14 +62,14 @@ func (catalogReader) Describe(ctx context.Context, q catalog.Querier, _ string, 
 	return addIndexes(ctx, q, tables, written)
 }
 
-func addColumns(ctx context.Context, q catalog.Querier, tables []*catalog.Table, written map[object]definition) error {
+func addColumns(ctx context.Context, q catalog.Querier, tables []*catalog.Table, written map[catalog.TableName]definition) error {
 	var i int
 	var c catalog.Column
 	var generated bool
 	return catalog.Scan(ctx, q, columnsQuery, []any{catalog.NamesJSON(tables)}, func() {
 		t := tables[i]
 		if generated {
-			c.Default = "GENERATED ALWAYS AS " + written[object{t.Schema, t.Name}].generation(len(t.Columns))
+			c.Default = "GENERATED ALWAYS AS " + written[nameOf(t)].generation(len(t.Columns))
 		}
 		t.Columns = append(t.Columns, c)
 	}, &i, &c.Name, &c.Type, &c.Nullable, &c.Default, &generated)
@@ -77,14 +77,13 @@ func addColumns(ctx context.Context, q catalog.Querier, tables []*catalog.Table,
 
 // readableOf adds the columns of one table at a time, since SQLite does not say which it
 // cannot compile. It marks those as unreadable, and returns the others.
-func readableOf(ctx context.Context, q catalog.Querier, tables []*catalog.Table, written map[object]definition) (readable []*catalog.Table, _ error) {
+func readableOf(ctx context.Context, q catalog.Querier, tables []*catalog.Table, written map[catalog.TableName]definition) (readable []*catalog.Table, _ error) {
 	for _, t := range tables {
 		t.Columns = nil
-		err := addColumns(ctx, q, []*catalog.Table{t}, written)
-		switch code, _, _ := rows.ResultCode(err); {
+		switch err := addColumns(ctx, q, []*catalog.Table{t}, written); {
 		case err == nil:
 			readable = append(readable, t)
-		case rows.IsSQLError(code):
+		case rows.IsSQLError(err):
 			t.Unreadable = unreadable(ctx, t, err)
 		default:
 			return nil, err
@@ -110,10 +109,9 @@ var applicationDefined = regexp.MustCompile(`^no such (function|module|collation
 // costs a compilation.
 func (catalogReader) ForeignKeys(ctx context.Context, q catalog.Querier, _ string, schemas []string, _ []*catalog.Table) (tables []*catalog.Table, _ error) {
 	for _, schema := range schemas {
-		var name string
-		if err := catalog.Scan(ctx, q, "SELECT name FROM "+syntax.QuoteName(schema)+
-			".sqlite_master WHERE type = 'table' AND rootpage > 0 AND upper(sql) GLOB '*REFERENCES*'", nil,
-			func() { tables = append(tables, &catalog.Table{Schema: schema, Name: name}) }, &name); err != nil {
+		if err := eachDefinition(ctx, q, schema, ordinaryTable+" AND upper(sql) GLOB '*REFERENCES*'", nil, func(d definition) {
+			tables = append(tables, &catalog.Table{Schema: schema, Name: d.name})
+		}); err != nil {
 			return nil, err
 		}
 	}
@@ -125,7 +123,7 @@ func (catalogReader) ForeignKeys(ctx context.Context, q catalog.Querier, _ strin
 func addForeignKeys(ctx context.Context, q catalog.Querier, tables []*catalog.Table) error {
 	var i int
 	var k catalog.KeyColumn
-	for schema := range bySchema(tables) {
+	for _, schema := range catalog.SchemasOf(tables) {
 		if err := catalog.Scan(ctx, q, fmt.Sprintf(foreignKeysQuery, syntax.QuoteName(schema)), []any{catalog.NamesJSON(tables), schema},
 			func() { tables[i].AddKeyColumn(k) }, &i, &k.First, &k.Name, &k.Schema, &k.Table, &k.References); err != nil {
 			return err
@@ -137,13 +135,13 @@ func addForeignKeys(ctx context.Context, q catalog.Querier, tables []*catalog.Ta
 	return nil
 }
 
-func addIndexes(ctx context.Context, q catalog.Querier, tables []*catalog.Table, written map[object]definition) error {
+func addIndexes(ctx context.Context, q catalog.Querier, tables []*catalog.Table, written map[catalog.TableName]definition) error {
 	var i int
 	var x catalog.IndexColumn
 	var column sql.NullString
 	var position int
 	return catalog.Scan(ctx, q, indexesQuery, []any{catalog.NamesJSON(tables)}, func() {
-		statement := written[object{tables[i].Schema, x.Index}]
+		statement := written[catalog.TableName{Schema: tables[i].Schema, Name: x.Index}]
 		x.Name, x.Where = column.String, statement.where()
 		if !column.Valid {
 			x.Name = statement.item(position)

@@ -14,12 +14,12 @@ import (
 
 // Calls share their connections, so what a connection remembers may be another caller's.
 
-// remembering are the functions that give what earlier statements have done.
-var remembering = []string{"last_insert_rowid", "changes", "total_changes"}
+// historyFunctions are the functions that give what earlier statements have done.
+var historyFunctions = []string{"last_insert_rowid", "changes", "total_changes"}
 
-func mentionsRemembering(sql string) bool {
+func mentionsHistory(sql string) bool {
 	sql = strings.ToLower(sql)
-	return slices.ContainsFunc(remembering, func(function string) bool { return strings.Contains(sql, function) })
+	return slices.ContainsFunc(historyFunctions, func(function string) bool { return strings.Contains(sql, function) })
 }
 
 func earlierCallError(function string) error {
@@ -36,7 +36,7 @@ func checkEarlierCalls(s sqltext.Tokens) error {
 	for i, t := range s {
 		// A table that is called changes has columns in its parentheses.
 		called := t.IsName() && s.At(i+1).Is("(") && s.At(i+2).Is(")", "*", "ALL", "DISTINCT", "ORDER")
-		if called && slices.Contains(remembering, strings.ToLower(t.Text)) {
+		if called && slices.Contains(historyFunctions, strings.ToLower(t.Text)) {
 			return earlierCallError(strings.ToLower(t.Text))
 		}
 	}
@@ -45,7 +45,7 @@ func checkEarlierCalls(s sqltext.Tokens) error {
 
 // allowsFunction is the authorizer of a query, which can reach those functions through a view.
 func (s *session) allowsFunction(a capi.Action) bool {
-	if a.Code == sqlite3.SQLITE_FUNCTION && slices.Contains(remembering, a.Second) {
+	if a.Code == sqlite3.SQLITE_FUNCTION && slices.Contains(historyFunctions, a.Second) {
 		s.refusal = earlierCallError(a.Second)
 		return false
 	}

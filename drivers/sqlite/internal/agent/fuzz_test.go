@@ -13,7 +13,6 @@ import (
 	"github.com/rowjson/rowjson/internal/agent/guard"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/engine"
-	"github.com/rowjson/rowjson/internal/sqltext"
 	"github.com/rowjson/rowjson/internal/testkit/corpus"
 )
 
@@ -33,8 +32,7 @@ func FuzzReadersOfSQL(f *testing.F) {
 	patterns := catalog.NewHidden([]string{"u"}, []string{"secret"})
 	args := []driver.NamedValue{{Ordinal: 1}, {Ordinal: 2, Name: "a"}}
 	f.Fuzz(func(t *testing.T, text string) {
-		for tokens := range syntax.Statements(text) {
-			s := sqltext.Tokens(tokens)
+		for s := range syntax.Statements(text) {
 			_, _, _ = policy.CheckRead(s, ""), policy.CheckWrite(s), checkEarlierCalls(s)
 			_, _ = Engine.Placeholders.Find(s)
 		}
@@ -49,10 +47,10 @@ func FuzzReadersOfSQL(f *testing.F) {
 		}})
 		declaredColumn(text)
 		for _, kind := range []string{"table", "view", "index", "virtual", "trigger"} {
-			d := definition{kind, text, catalog.ListItems(syntax, text)}
+			d := definition{schema: "main", name: "t", sql: text, kind: kind, items: catalog.ListItems(syntax, text)}
 			_, _, _, _ = d.checks(), d.query(), d.where(), d.generation(1)
-			o := &schemaObject{schema: "main", name: "t", sql: text, kind: kind}
-			h := newHider(&hiddenSchema{patterns, map[string][]*schemaObject{"t": {o}}}, text)
+			o := &schemaObject{definition: d}
+			h := newHidingJudge(&hiddenSchema{patterns, map[string][]*schemaObject{"t": {o}}}, text)
 			_, _, _ = h.hidesPart(o), h.judgeTrigger("t"), h.mayDescribe(text)
 		}
 	})

@@ -1,8 +1,7 @@
 package agent
 
 import (
-	"database/sql/driver"
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,23 +12,8 @@ import (
 	"github.com/rowjson/rowjson/drivers/sqlite/internal/rows"
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/dberror"
-	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
-
-var errCannotHide = errors.New("on SQLite, tables and columns can be hidden only with the driver " + rows.Modernc +
-	", in a version that rowjson knows and under middleware that it can see through")
-
-// hiding is SQLite's [agent.Hider].
-type hiding struct{}
-
-// CheckDriver accepts only modernc, whose authorizer we can add to the application's.
-func (hiding) CheckDriver(d driver.Driver) error {
-	if engine.PackageOf(d) != rows.Modernc {
-		return errCannotHide
-	}
-	return nil
-}
 
 // No refusal names what is hidden.
 const (
@@ -41,8 +25,8 @@ const (
 	altersHidden = "a table that has hidden parts cannot be altered or dropped."
 )
 
-// hider judges one statement of the caller's.
-type hider struct {
+// hidingJudge judges one statement of the caller's.
+type hidingJudge struct {
 	*hiddenSchema
 	// namesSystem tells the statement's own use of a system table from SQLite's, which
 	// reads and writes them to change the schema and to open a virtual table.
@@ -51,24 +35,30 @@ type hider struct {
 	refusal     string          // the first one
 }
 
-// newHider returns a hider whose refusal is set already if sql must not be compiled.
-func newHider(schema *hiddenSchema, sql string) *hider {
-	h := &hider{hiddenSchema: schema, judged: map[string]bool{}}
+// newHidingJudge returns a judge whose refusal is set already if sql must not be compiled.
+func newHidingJudge(schema *hiddenSchema, sql string) *hidingJudge {
+	h := &hidingJudge{hiddenSchema: schema, judged: map[string]bool{}}
 	h.refusal = h.judgeWithViews(sql)
 	return h
 }
 
 // err returns the refusal, if there has been one. It replaces SQLite's own error,
 // which names the hidden column.
-func (h *hider) err() error {
+func (h *hidingJudge) err() error {
 	if h.refusal == "" {
 		return nil
 	}
 	return dberror.New(envelope.PermissionDenied, h.refusal, nil)
 }
 
+// compile has h judge all that sql would do, without running it.
+func (h *hidingJudge) compile(conn capi.Conn, sql string) error {
+	defer conn.Authorize(h.allows)()
+	return cmp.Or(conn.Compile(sql), h.err())
+}
+
 // judgeWithViews judges sql, and the views that it may use.
-func (h *hider) judgeWithViews(sql string) (refusal string) {
+func (h *hidingJudge) judgeWithViews(sql string) (refusal string) {
 	texts := []string{sql}
 	reached := h.reach(sql, "view")
 	for _, o := range reached {
@@ -86,21 +76,25 @@ func (h *hider) judgeWithViews(sql string) (refusal string) {
 			return joinsByName
 		}
 	}
-	s := sqltext.Tokens(slices.Collect(syntax.Tokens(sql)))
-	for i, t := range s {
-		if i == 0 && t.Is("EXPLAIN") && !s.At(1).Is("QUERY") || t.Is("INDEXED") && s.At(i+1).Is("BY") {
-			if slices.ContainsFunc(reached, h.hidesPart) {
-				return showsStorage
-			}
-			break
-		}
+	if revealsStorage(syntax.Lex(sql)) && slices.ContainsFunc(reached, h.hidesPart) {
+		return showsStorage
 	}
 	return ""
 }
 
+// revealsStorage reports whether s shows how a table is stored, by EXPLAIN or by INDEXED BY.
+func revealsStorage(s sqltext.Tokens) bool {
+	for i, t := range s {
+		if t.Is("INDEXED") && s.At(i+1).Is("BY") {
+			return true
+		}
+	}
+	return s.At(0).Is("EXPLAIN") && !s.At(1).Is("QUERY")
+}
+
 // joinsOnHidden covers a gap in SQLite: the authorizer does not hear of the columns
 // that USING and NATURAL compare, nor of a table of which only those are used.
-func (h *hider) joinsOnHidden(sql string) bool {
+func (h *hidingJudge) joinsOnHidden(sql string) bool {
 	columns := map[string]bool{}
 	natural, afterUsing, inList := false, false, false
 	for t := range syntax.Tokens(sql) {
@@ -121,7 +115,7 @@ func (h *hider) joinsOnHidden(sql string) bool {
 }
 
 // allows is the authorizer.
-func (h *hider) allows(a capi.Action) bool {
+func (h *hidingJudge) allows(a capi.Action) bool {
 	refusal := h.judgeTrigger(a.Within)
 	if refusal == "" {
 		refusal = h.judge(a)
@@ -133,7 +127,7 @@ func (h *hider) allows(a capi.Action) bool {
 }
 
 // judgeTrigger judges a trigger's text when SQLite first compiles it.
-func (h *hider) judgeTrigger(name string) (refusal string) {
+func (h *hidingJudge) judgeTrigger(name string) (refusal string) {
 	if name == "" || h.judged[name] {
 		return ""
 	}
@@ -146,7 +140,7 @@ func (h *hider) judgeTrigger(name string) (refusal string) {
 	return refusal
 }
 
-func (h *hider) judge(a capi.Action) (refusal string) {
+func (h *hidingJudge) judge(a capi.Action) (refusal string) {
 	switch a.Code {
 	case sqlite3.SQLITE_READ:
 		return h.judgeUse(a.Schema, a.First, a.Second)
@@ -155,7 +149,7 @@ func (h *hider) judge(a capi.Action) (refusal string) {
 			return h.judgeUse(a.Schema, a.First, a.Second)
 		}
 	case sqlite3.SQLITE_PRAGMA:
-		if slices.Contains(lookups, strings.ToLower(a.First)) && !h.mayDescribe(a.Second) {
+		if slices.Contains(lookupPragmas, strings.ToLower(a.First)) && !h.mayDescribe(a.Second) {
 			return usesCatalog
 		}
 	case sqlite3.SQLITE_ALTER_TABLE:
@@ -174,7 +168,7 @@ func (h *hider) judge(a capi.Action) (refusal string) {
 }
 
 // judgeUse judges a read or a write. schema and column may be "".
-func (h *hider) judgeUse(schema, table, column string) (refusal string) {
+func (h *hidingJudge) judgeUse(schema, table, column string) (refusal string) {
 	if systemTable.MatchString(table) {
 		if h.namesSystem {
 			return usesCatalog
@@ -183,7 +177,7 @@ func (h *hider) judgeUse(schema, table, column string) (refusal string) {
 	}
 	objects := h.find(schema, table)
 	if objects == nil && schema != "" { // it is newer than what we have read, or a table-valued function
-		objects = []*schemaObject{{schema: schema, name: table, kind: "table"}}
+		objects = []*schemaObject{{definition: definition{schema: schema, name: table, kind: "table"}}}
 	}
 	for _, o := range objects {
 		if h.hidesAll(o) {
@@ -198,7 +192,7 @@ func (h *hider) judgeUse(schema, table, column string) (refusal string) {
 }
 
 // judgeChange keeps a hidden thing from being given a name that is not hidden.
-func (h *hider) judgeChange(schema, table string) (refusal string) {
+func (h *hidingJudge) judgeChange(schema, table string) (refusal string) {
 	if slices.ContainsFunc(h.find(schema, table), h.hidesPart) {
 		return altersHidden
 	}
@@ -207,7 +201,7 @@ func (h *hider) judgeChange(schema, table string) (refusal string) {
 
 // mayDescribe reports whether a pragma may look at name, which must lead to nothing
 // hidden. Without a table or an index, a pragma looks at them all.
-func (h *hider) mayDescribe(name string) bool {
+func (h *hidingJudge) mayDescribe(name string) bool {
 	reached := h.reach(syntax.QuoteName(name), "table", "virtual", "view", "index")
 	isNumber := strings.IndexAny(name, "+-0123456789") == 0 // integrity_check takes one for a count
 	return reached != nil && !isNumber && !slices.ContainsFunc(reached, h.hidesPart)

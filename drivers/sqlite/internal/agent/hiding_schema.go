@@ -18,13 +18,13 @@ type hiddenSchema struct {
 	objects  map[string][]*schemaObject // by lower-case name
 }
 
-// schemaObject is a row of sqlite_schema.
+// schemaObject is a definition, with what has been worked out of it. Those fields are nil
+// until they are needed.
 type schemaObject struct {
-	schema, name, sql string
-	kind              string // "table", "virtual", "view", "index" or "trigger"
-
-	names   map[string]bool // nil until they are needed, as is derived
-	derived map[string]bool
+	definition
+	names   map[string]bool // in its SQL
+	derived map[string]bool // its columns that are generated from hidden ones
+	refused *bool           // it is a view, and the authorizer refuses it
 }
 
 var (
@@ -41,12 +41,10 @@ func readHiddenSchema(ctx context.Context, q catalog.Querier, patterns *catalog.
 		return nil, err
 	}
 	for _, d := range append(databases, catalog.Database{Name: "temp"}) {
-		o := schemaObject{schema: d.Name}
-		if err := catalog.Scan(ctx, q, "SELECT name, iif(type = 'table' AND rootpage = 0, 'virtual', type), sql FROM "+
-			syntax.QuoteName(d.Name)+".sqlite_master WHERE sql IS NOT NULL", nil, func() {
+		if err := eachDefinition(ctx, q, d.Name, "1", nil, func(o definition) {
 			key := strings.ToLower(o.name)
-			h.objects[key] = append(h.objects[key], new(o))
-		}, &o.name, &o.kind, &o.sql); err != nil {
+			h.objects[key] = append(h.objects[key], &schemaObject{definition: o})
+		}); err != nil {
 			return nil, err
 		}
 	}
@@ -102,7 +100,7 @@ func (h *hiddenSchema) hidesAll(o *schemaObject) bool {
 // indexesHidden reports whether a virtual table has or draws on something hidden.
 // A MATCH searches all of its columns, and the authorizer hears of none.
 func (h *hiddenSchema) indexesHidden(virtual *schemaObject) bool {
-	reached := h.reach(virtual.sql, "virtual", "view") // which includes itself
+	reached := h.reach(virtual.sql, "virtual", "view") // this includes the table itself
 	names := map[string]bool{}
 	throughView := false
 	for _, o := range reached {

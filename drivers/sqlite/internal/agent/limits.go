@@ -38,8 +38,6 @@ func limitHeap(maxRowBytes int) error {
 	return rows.LimitHeap(2 * int64(maxValueBytes(maxRowBytes)))
 }
 
-const notLimited = "the length of values could not be limited, because rowjson does not know this version of " + rows.Modernc
-
 // limiter is sqlite3_limit on one connection.
 type limiter func(id, value int) (previous int)
 
@@ -64,36 +62,35 @@ func limiterOf(conn driver.Conn) limiter {
 	return nil
 }
 
-// lower sets a limit until restore is called, unless the application's is lower.
-// It returns the one that is in force.
-func (l limiter) lower(id, value int) (inForce int, restore func()) {
-	previous := l(id, -1)
-	inForce = min(previous, value)
-	l(id, inForce)
-	return inForce, func() { l(id, previous) }
-}
+// limits are those in force for the caller's statement. They are 0 if they could not be set.
+type limits struct{ value, pattern int }
 
-// limits are those in force for the caller's statement. They are 0 if they are not known.
-type limits struct {
-	value, pattern int
-	applications   bool // the limit on a value is the application's, which is lower than ours
-}
-
-func (l limits) remedy() string {
-	if l.applications {
-		return "The limit is the connection's own."
+// lowerLimits holds until the session's release. A limit of the application's that is lower stays.
+func (s *session) lowerLimits(limit limiter) {
+	lower := func(id, value int) int {
+		previous := limit(id, -1)
+		limit(id, min(previous, value))
+		s.undo = append(s.undo, func() { limit(id, previous) })
+		return min(previous, value)
 	}
-	return "The operator can raise the limit by setting MaxBytes (--max-bytes) above it."
+	s.limits = limits{
+		value:   lower(sqlite3.SQLITE_LIMIT_LENGTH, maxValueBytes(s.maxRowBytes)),
+		pattern: lower(sqlite3.SQLITE_LIMIT_LIKE_PATTERN_LENGTH, maxPatternBytes),
+	}
 }
 
-// explain names the limit that err is about, or returns nil.
-func (l limits) explain(err error) error {
+// explainLimit names the limit that err is about, or returns err as it is.
+func (s *session) explainLimit(err error) error {
 	switch code, message, _ := rows.ResultCode(err); {
-	case l.value > 0 && code == sqlite3.SQLITE_TOOBIG:
+	case s.limits.value > 0 && code == sqlite3.SQLITE_TOOBIG:
+		remedy := "The operator can raise the limit by setting MaxBytes (--max-bytes) above it."
+		if s.limits.value < maxValueBytes(s.maxRowBytes) {
+			remedy = "The limit is the connection's own."
+		}
 		return dberror.New(envelope.ResultTooLarge, fmt.Sprintf("the statement reads or builds a value or a row that is over the limit of %d bytes. "+
-			"Leave it out: octet_length gives its size without reading it. %s", l.value, l.remedy()), err)
-	case l.pattern > 0 && strings.HasSuffix(message, " pattern too complex"):
-		return dberror.New(envelope.DataError, fmt.Sprintf("a LIKE, GLOB or REGEXP pattern is over the limit of %d bytes. Shorten it, or compare with =.", l.pattern), err)
+			"Leave it out: octet_length gives its size without reading it. %s", s.limits.value, remedy), err)
+	case s.limits.pattern > 0 && strings.HasSuffix(message, " pattern too complex"):
+		return dberror.New(envelope.DataError, fmt.Sprintf("a LIKE, GLOB or REGEXP pattern is over the limit of %d bytes. Shorten it, or compare with =.", s.limits.pattern), err)
 	}
-	return nil
+	return err
 }

@@ -20,13 +20,13 @@ var policy = guard.Policy{
 }
 
 var (
-	// lookups are the pragmas whose argument is something to look at, not a new value.
-	lookups = strings.Fields(`table_info table_xinfo table_list index_list index_info index_xinfo
+	// lookupPragmas are the pragmas whose argument is something to look at, not a new value.
+	lookupPragmas = strings.Fields(`table_info table_xinfo table_list index_list index_info index_xinfo
 		foreign_key_list foreign_key_check integrity_check quick_check`)
-	// actions do something even without an argument.
-	actions = strings.Fields("optimize wal_checkpoint incremental_vacuum shrink_memory")
-	// stored are the settings that belong to the database, and roll back with it.
-	stored = strings.Fields("user_version application_id")
+	// actionPragmas do something even without an argument.
+	actionPragmas = strings.Fields("optimize wal_checkpoint incremental_vacuum shrink_memory")
+	// databasePragmas are the settings that belong to the database, and roll back with it.
+	databasePragmas = strings.Fields("user_version application_id")
 )
 
 type pragma struct {
@@ -43,13 +43,13 @@ func pragmaOf(s sqltext.Tokens) pragma {
 }
 
 func (p pragma) reads() bool {
-	return slices.Contains(lookups, p.name) || !p.argument && !slices.Contains(actions, p.name)
+	return slices.Contains(lookupPragmas, p.name) || !p.argument && !slices.Contains(actionPragmas, p.name)
 }
 
 func refuse(s sqltext.Tokens) string {
 	s = s.Explained() // a pragma takes effect when it is compiled
 	switch p := pragmaOf(s); {
-	case s.At(0).Is("PRAGMA") && !p.reads() && !slices.Contains(stored, p.name):
+	case s.At(0).Is("PRAGMA") && !p.reads() && !slices.Contains(databasePragmas, p.name):
 		return "a PRAGMA that changes the connection"
 	case s.At(0).Is("VACUUM") && s.Has("INTO"):
 		return "VACUUM INTO"

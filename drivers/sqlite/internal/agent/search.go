@@ -16,21 +16,19 @@ import (
 // table whose module is missing.
 func (catalogReader) Search(ctx context.Context, q catalog.Querier, _ string, schemas, fragments []string, found func(catalog.Entry)) error {
 	for _, schema := range schemas {
-		e := catalog.Entry{Schema: schema}
-		var statement string
-		if err := catalog.Scan(ctx, q, "SELECT name, sql FROM "+syntax.QuoteName(schema)+".sqlite_schema WHERE type = 'table' AND rootpage > 0", nil, func() {
-			if !search.HoldsAny(statement, fragments) {
+		if err := eachDefinition(ctx, q, schema, ordinaryTable, nil, func(d definition) {
+			if !search.HoldsAny(d.sql, fragments) {
 				return
 			}
-			for _, item := range catalog.ListItems(syntax, statement) {
-				var isColumn bool
-				if e.Column, e.Type, isColumn = declaredColumn(item); isColumn {
-					found(e)
+			for _, item := range catalog.ListItems(syntax, d.sql) {
+				if column, declaredType, ok := declaredColumn(item); ok {
+					found(catalog.Entry{Schema: schema, Table: d.name, Column: column, Type: declaredType})
 				}
 			}
-		}, &e.Table, &statement); err != nil {
+		}); err != nil {
 			return err
 		}
+		e := catalog.Entry{Schema: schema}
 		if err := catalog.Scan(ctx, q, `
 			WITH w AS MATERIALIZED (SELECT name FROM temp.pragma_table_list WHERE schema = ?1 AND type IN ('view', 'virtual') AND ncol > 0)
 			SELECT w.name, c.name, c.type FROM w, temp.pragma_table_xinfo(w.name, ?1) c WHERE c.hidden <> 1`,

@@ -7,8 +7,6 @@ import (
 	"database/sql/driver"
 	"errors"
 
-	sqlite3 "modernc.org/sqlite/lib"
-
 	"github.com/rowjson/rowjson/drivers/sqlite/internal/capi"
 	"github.com/rowjson/rowjson/drivers/sqlite/internal/rows"
 	"github.com/rowjson/rowjson/envelope"
@@ -34,7 +32,7 @@ type session struct {
 	earlierChanges int64
 
 	// These are for the caller's statement.
-	hider     *hider
+	judge     *hidingJudge
 	refusal   error // of a function that a view calls
 	limits    limits
 	undo      []func()
@@ -80,20 +78,20 @@ func (s *session) begin(ctx context.Context, o agent.SessionOptions) (err error)
 func (s *session) Syntax() sqltext.Dialect { return syntax }
 
 func (s *session) Open(ctx context.Context, statement cursor.Statement, _ *cursor.Plan) (cursor.Cursor, error) {
-	if err := s.ready(ctx, &statement); err != nil {
+	if err := s.admit(ctx, &statement); err != nil {
 		return nil, err
 	}
 	s.restrict(statement.Driver)
 	r, err := rows.OpenReader(ctx, statement)
 	if err != nil {
 		defer s.release()
-		return nil, s.explain(rows.ExplainSearch(statement.Conn, statement.SQL, err))
+		return nil, s.explain(statement, err)
 	}
-	return sessionCursor{storedCursor(statement.Driver, r, &s.convertedCell), s, statement}, nil
+	return sessionCursor{rows.StoredCursor(statement.Driver, r, &s.convertedCell), s, statement}, nil
 }
 
 func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.Result, error) {
-	if err := s.ready(ctx, &statement); err != nil {
+	if err := s.admit(ctx, &statement); err != nil {
 		return nil, err
 	}
 	s.restrict(statement.Driver)
@@ -105,16 +103,16 @@ func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.
 			result, err = rows.Run(ctx, statement)
 		}
 	}
-	return result, s.explain(rows.ExplainSearch(statement.Conn, statement.SQL, err))
+	return result, s.explain(statement, err)
 }
 
-// ready checks the caller's statement, and gives its arguments the form that the driver needs.
-func (s *session) ready(ctx context.Context, statement *cursor.Statement) (err error) {
+// admit checks the caller's statement, and gives its arguments the form that the driver needs.
+func (s *session) admit(ctx context.Context, statement *cursor.Statement) (err error) {
 	if statement.Args, err = argumentsFor(statement.SQL, statement.Args); err != nil {
 		return err
 	}
 	// A long statement's tokens take many times its size, so they are gathered only if needed.
-	if s.verb = syntax.Verb(statement.SQL); s.verb.Is("WITH", ";") || mentionsRemembering(statement.SQL) {
+	if s.verb = syntax.Verb(statement.SQL); s.verb.Is("WITH", ";") || mentionsHistory(statement.SQL) {
 		for tokens := range syntax.Statements(statement.SQL) {
 			s.verb = tokens.Verb()
 			if err := checkEarlierCalls(tokens); err != nil {
@@ -123,28 +121,24 @@ func (s *session) ready(ctx context.Context, statement *cursor.Statement) (err e
 		}
 	}
 	if s.hidden != nil {
-		s.hider = newHider(s.hidden, statement.SQL)
-		if err := s.hider.err(); err != nil {
+		s.judge = newHidingJudge(s.hidden, statement.SQL)
+		if err := s.judge.err(); err != nil {
 			return err
 		}
 	}
-	// The check's own queries are not restricted, so one that fails might tell of something
-	// hidden. A statement that uses that is refused for this reason instead.
-	if err = rows.Check(ctx, *statement); err != nil && s.hider != nil {
-		defer s.handle.Authorize(s.hider.allows)()
-		return cmp.Or(s.handle.Compile(statement.SQL), s.hider.err(), err)
+	// The check's own queries are not restricted, so its failure might tell of something
+	// hidden. If the statement uses such a thing, that refusal takes the failure's place.
+	if err = rows.Check(ctx, *statement); err != nil && s.judge != nil {
+		return cmp.Or(s.judge.compile(s.handle, statement.SQL), err)
 	}
 	return err
 }
 
-// restrict holds until release. The tools' own queries are not restricted.
+// restrict sets the limits and the authorizer for the caller's statement, until release.
+// The tools' own queries are not restricted.
 func (s *session) restrict(conn driver.Conn) {
 	if limit := limiterOf(conn); limit != nil {
-		var restoreValue, restorePattern func()
-		s.limits.value, restoreValue = limit.lower(sqlite3.SQLITE_LIMIT_LENGTH, maxValueBytes(s.maxRowBytes))
-		s.limits.pattern, restorePattern = limit.lower(sqlite3.SQLITE_LIMIT_LIKE_PATTERN_LENGTH, maxPatternBytes)
-		s.limits.applications = s.limits.value < maxValueBytes(s.maxRowBytes)
-		s.undo = append(s.undo, restoreValue, restorePattern)
+		s.lowerLimits(limit)
 	} else {
 		s.unlimited = capi.IsModernc(conn)
 	}
@@ -156,7 +150,7 @@ func (s *session) restrict(conn driver.Conn) {
 // allows is the authorizer. A write's triggers may call any function.
 func (s *session) allows(a capi.Action) bool {
 	firesTriggers := sqltext.IsRowVerb(s.verb) || s.verb.Is("DROP", "ALTER")
-	return (s.hider == nil || s.hider.allows(a)) && (firesTriggers || s.allowsFunction(a))
+	return (s.judge == nil || s.judge.allows(a)) && (firesTriggers || s.allowsFunction(a))
 }
 
 func (s *session) release() {
@@ -166,17 +160,17 @@ func (s *session) release() {
 	s.undo = nil
 }
 
-// explain rewords an error that the restrictions have caused.
-func (s *session) explain(err error) error {
-	switch {
+// explain rewords an error that the restrictions, or the text of a search, have caused.
+func (s *session) explain(statement cursor.Statement, err error) error {
+	switch err = rows.ExplainSearch(statement.Conn, statement.SQL, err); {
 	case err == nil:
 		return nil
-	case s.hider != nil && s.hider.err() != nil:
-		return s.hider.err()
+	case s.judge != nil && s.judge.err() != nil:
+		return s.judge.err()
 	case s.refusal != nil:
 		return s.refusal
 	}
-	return cmp.Or(s.limits.explain(err), err)
+	return s.explainLimit(err)
 }
 
 // sessionCursor keeps a session's restrictions for as long as its statement runs:
@@ -189,7 +183,7 @@ type sessionCursor struct {
 
 func (c sessionCursor) AppendRow(dst []byte, keys document.Keys) ([]byte, error) {
 	dst, err := c.Cursor.AppendRow(dst, keys)
-	return dst, c.session.explain(rows.ExplainSearch(c.statement.Conn, c.statement.SQL, err))
+	return dst, c.session.explain(c.statement, err)
 }
 
 func (c sessionCursor) Close() error {

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 
+	"github.com/rowjson/rowjson/drivers/sqlite/internal/rows"
 	"github.com/rowjson/rowjson/internal/agent"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/sqltext"
@@ -11,10 +12,10 @@ import (
 // Warnings are our own, as SQLite gives none.
 func (s *session) Warnings(ctx context.Context) (warnings []string, _ int, _ error) {
 	if s.unlimited {
-		warnings = append(warnings, notLimited)
+		warnings = append(warnings, "the length of values could not be limited, because rowjson does not know this version of "+rows.Modernc)
 	}
 	if s.convertedCell {
-		warnings = append(warnings, notAsStored)
+		warnings = append(warnings, "the driver has rewritten dates or booleans, which may be stored in another form. Select +column for the form that a WHERE needs.")
 	}
 	switch {
 	case s.verb.Is("CREATE"):

@@ -58,7 +58,7 @@ func free(tls *libc.TLS, block uintptr) {
 
 func giveBack(freed int32) {
 	if freed >= largeBlock {
-		_ = allocator.Trim() // as in free
+		_ = allocator.Trim() // after a failure the memory is only kept for reuse
 	}
 }
 

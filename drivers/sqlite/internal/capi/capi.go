@@ -1,5 +1,5 @@
 // Package capi reaches SQLite's C API on a connection of modernc.org/sqlite, for what
-// that driver has no method for. All unsafe code of the SQLite engine is here.
+// that driver has no method for.
 package capi
 
 import (
@@ -69,20 +69,6 @@ func (c Conn) StmtOf(rows driver.Rows) (_ Stmt, ok bool) {
 		return Stmt{}, false
 	}
 	return Stmt{c, *handle}, sqlite3.Xsqlite3_db_handle(c.TLS, *handle) == c.DB
-}
-
-// Follow returns a function that gives the statement behind modernc's rows while they
-// are on a row. It returns nil for any other rows.
-func Follow(rows driver.Rows) func() (_ Stmt, ok bool) {
-	handle, db := private.Field[uintptr](rows, "pstmt"), private.Field[uintptr](rows, "c", "db")
-	tls := private.Field[*libc.TLS](rows, "c", "tls")
-	if handle == nil || db == nil || tls == nil {
-		return nil
-	}
-	return func() (Stmt, bool) {
-		s := Stmt{Conn{*tls, *db}, *handle}
-		return s, s.DB != 0 && sqlite3.Xsqlite3_db_handle(s.TLS, s.Handle) == s.DB && s.HasRow()
-	}
 }
 
 // HasRow reports whether s has been stepped to a row.

@@ -5,7 +5,29 @@ import (
 
 	"modernc.org/libc"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/rowjson/rowjson/internal/private"
 )
+
+// CellsOf returns a function that gives the cells of the row that modernc's rows are on, or
+// nil if they are on none. For any other rows there is no such function.
+func CellsOf(rows driver.Rows) func(i int) driver.Value {
+	handle, db := private.Field[uintptr](rows, "pstmt"), private.Field[uintptr](rows, "c", "db")
+	tls := private.Field[*libc.TLS](rows, "c", "tls")
+	if handle == nil || db == nil || tls == nil {
+		return nil
+	}
+	return func(i int) driver.Value {
+		s := Stmt{Conn{*tls, *db}, *handle}
+		if s.DB == 0 || sqlite3.Xsqlite3_db_handle(s.TLS, s.Handle) != s.DB || !s.HasRow() {
+			return nil
+		}
+		if cell, ok := s.Cell(i); ok {
+			return cell
+		}
+		return nil
+	}
+}
 
 // Cell returns a copy of the current row's i'th value, as it is stored. It fails as [Text] does.
 func (s Stmt) Cell(i int) (_ driver.Value, ok bool) {

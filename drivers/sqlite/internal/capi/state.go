@@ -36,37 +36,28 @@ func (c Conn) LastRowid() int64 { return sqlite3.Xsqlite3_last_insert_rowid(c.TL
 // SetLastRowid changes what last_insert_rowid() gives.
 func (c Conn) SetLastRowid(id int64) { sqlite3.Xsqlite3_set_last_insert_rowid(c.TLS, c.DB, id) }
 
-// InsertWatch looks out for one row. It takes the connection's update hook, which the
-// driver does not offer to applications.
-type InsertWatch struct {
-	conn  Conn
+type insertWatch struct {
 	table string
 	rowid int64
-	seen  bool
+	seen  *bool
 }
 
-var insertWatches sync.Map // a sqlite3* to its *InsertWatch
+var insertWatches sync.Map // a sqlite3* to its insertWatch
 
-// WatchInsert notes whether this row is inserted, until the watch is closed.
-func (c Conn) WatchInsert(table string, rowid int64) *InsertWatch {
-	w := &InsertWatch{conn: c, table: table, rowid: rowid}
-	insertWatches.Store(c.DB, w)
+// WatchInsert sets seen if this row is inserted before stop is called. It takes the
+// connection's update hook, which the driver does not offer to applications.
+func (c Conn) WatchInsert(table string, rowid int64, seen *bool) (stop func()) {
+	insertWatches.Store(c.DB, insertWatch{table, rowid, seen})
 	sqlite3.Xsqlite3_update_hook(c.TLS, c.DB, cFunction(noteChange), c.DB)
-	return w
+	return func() {
+		sqlite3.Xsqlite3_update_hook(c.TLS, c.DB, 0, 0)
+		insertWatches.Delete(c.DB)
+	}
 }
 
 func noteChange(_ *libc.TLS, db uintptr, operation int32, _, table uintptr, rowid int64) {
 	found, _ := insertWatches.Load(db)
-	if w, ok := found.(*InsertWatch); ok && operation == sqlite3.SQLITE_INSERT && rowid == w.rowid {
-		w.seen = w.seen || strings.EqualFold(libc.GoString(table), w.table)
+	if w, ok := found.(insertWatch); ok && operation == sqlite3.SQLITE_INSERT && rowid == w.rowid && strings.EqualFold(libc.GoString(table), w.table) {
+		*w.seen = true
 	}
-}
-
-// Seen reports whether the row has been inserted.
-func (w *InsertWatch) Seen() bool { return w.seen }
-
-// Close removes the hook.
-func (w *InsertWatch) Close() {
-	sqlite3.Xsqlite3_update_hook(w.conn.TLS, w.conn.DB, 0, 0)
-	insertWatches.Delete(w.conn.DB)
 }

@@ -46,7 +46,7 @@ func like(c capi.Call) {
 	}
 	switch pattern, text, ok := patternAndText(c); {
 	case !ok:
-	case isQuick(pattern, text) && escape != '%' && escape != '_': // which c.Like would take for wildcards
+	case isQuick(pattern, text) && escape != '%' && escape != '_': // c.Like would take those for wildcards
 		c.ReturnBool(c.Like(escape))
 	default:
 		returnMatch(c, parseLike(bytes.Runes(untilNUL(pattern)), escape), text)
@@ -75,7 +75,7 @@ type wildcards []func(rune) bool
 func anyCharacter(rune) bool { return true }
 func noCharacter(rune) bool  { return false }
 
-// match goes back only to the latest run, which is enough, and there asks whether to stop.
+// match needs to backtrack only to the latest run. Each time it does, it asks whether to stop.
 func (w wildcards) match(text []byte, stop func() bool) bool {
 	next, afterRun := 0, -1
 	var runEnd []byte // the text from where the latest run ends so far

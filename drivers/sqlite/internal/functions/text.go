@@ -84,18 +84,22 @@ func trimEnds(c capi.Call, ends ...func(text, character []byte) ([]byte, bool)) 
 	set = untilNUL(set)
 	for _, cut := range ends {
 		for rest := set; len(rest) > 0; {
-			n, found := characterLength(rest), false
-			if text, found = cut(text, rest[:n]); !found {
+			n := characterLength(rest)
+			shorter, found := cut(text, rest[:n])
+			switch {
+			case !found:
 				rest = rest[n:]
-			} else if rest = set; c.Interrupted() {
+			case c.Interrupted():
 				return
+			default:
+				text, rest = shorter, set
 			}
 		}
 	}
 	returnCopy(c, text)
 }
 
-// characterLength is that of text's first character to SQLite, which does not validate UTF-8.
+// characterLength returns the bytes in text's first character as SQLite counts them, without validating UTF-8.
 func characterLength(text []byte) int {
 	n := 1
 	for text[0] >= 0xc0 && n < len(text) && !utf8.RuneStart(text[n]) {

@@ -24,9 +24,9 @@ func (Engine) SplitArguments(statements []string, args []driver.NamedValue) ([][
 	for i, need := range needs {
 		for j, arg := range args {
 			switch position := strconv.Itoa(j + 1); {
-			case arg.Name != "" && slices.Contains(need.names, arg.Name):
-			case start <= j && j < start+need.highest:
-			case slices.Contains(need.names, position):
+			case arg.Name != "" && slices.Contains(need.names, arg.Name): // for :name
+			case start <= j && j < start+need.highest: // for ? or ?2
+			case slices.Contains(need.names, position): // for $2
 				arg.Name = position
 			default:
 				continue

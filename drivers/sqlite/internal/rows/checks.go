@@ -12,7 +12,7 @@ import (
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
-// Check refuses a statement that SQLite would run otherwise than its author means it.
+// Check refuses a statement that SQLite would not run as its author means it.
 func Check(ctx context.Context, s cursor.Statement) error {
 	if err := checkText(s.SQL); err != nil {
 		return err
@@ -69,32 +69,4 @@ func firstStatement(sql string) sqltext.Tokens {
 		return s
 	}
 	return nil
-}
-
-// NameOf takes strings too, as SQLite does where it expects a name.
-func NameOf(t sqltext.Token) (string, bool) {
-	if t.Kind == sqltext.String && len(t.Text) >= 2 {
-		return strings.ReplaceAll(t.Text[1:len(t.Text)-1], "''", "'"), true
-	}
-	return t.Text, t.IsName()
-}
-
-// tableName is a table as a statement names it. schema may be "".
-type tableName struct{ schema, name string }
-
-// tableAt reads the [schema.]table that begins at s[i].
-func tableAt(s sqltext.Tokens, i int) (t tableName) {
-	if s.At(i + 1).Is(".") {
-		t.schema, _ = NameOf(s.At(i))
-		i += 2
-	}
-	t.name, _ = NameOf(s.At(i))
-	return t
-}
-
-func (t tableName) String() string {
-	if t.schema == "" {
-		return Syntax.QuoteName(t.name)
-	}
-	return Syntax.QuoteName(t.schema) + "." + Syntax.QuoteName(t.name)
 }

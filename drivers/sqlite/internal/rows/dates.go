@@ -6,8 +6,7 @@ import (
 	"time"
 )
 
-// dateParser reads the text of a date column as modernc does. The differential
-// test holds it to that.
+// dateParser reads the text of a date column as modernc does.
 type dateParser struct {
 	zone *time.Location // the connection's _timezone, or nil
 
@@ -37,7 +36,7 @@ func (p *dateParser) parse(text []byte) (_ time.Time, zoned, ok bool) {
 	return p.parseAny(string(text))
 }
 
-// parseAny returns the very time that the driver would, with its location.
+// parseAny returns exactly the time that the driver would, with its location.
 func (p *dateParser) parseAny(text string) (_ time.Time, zoned, ok bool) {
 	withoutClockReading, _, _ := strings.Cut(text, "m=")
 	if t, err := time.Parse(goLayout, strings.TrimSpace(withoutClockReading)); err == nil {

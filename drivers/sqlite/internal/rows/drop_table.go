@@ -75,7 +75,7 @@ func checkDrop(ctx context.Context, s cursor.Statement) error {
 }
 
 func unlessSQLError(err error) error {
-	if code, _, _ := ResultCode(err); IsSQLError(code) {
+	if IsSQLError(err) {
 		return nil
 	}
 	return err

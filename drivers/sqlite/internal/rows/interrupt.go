@@ -16,7 +16,7 @@ import (
 // up to the first row. Other drivers heed it throughout.
 //
 // An interrupt does not end a wait for a lock, but the end of the driver's context
-// does. That is kept for a statement that has not answered its first interrupt,
+// does. We end that context only if a statement has not answered its first interrupt,
 // since the driver then reports a failure even for a write that has committed.
 func (e Engine) Canceler(ctx context.Context, s cursor.Statement) (cursor.Canceler, error) {
 	if s.Kept == nil {
@@ -71,7 +71,8 @@ func (i *interrupter) finish(context.Context, cursor.Ending) error {
 	return nil
 }
 
-// endable adds an end to a context that has none.
+// endable is a context that ends when its channel is closed. Unlike one from
+// context.WithCancel, it shares that channel with the connection's other statements.
 type endable struct {
 	context.Context
 	ended chan struct{}

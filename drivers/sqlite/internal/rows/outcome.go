@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql/driver"
 	"strconv"
-	"strings"
 
 	"github.com/rowjson/rowjson/drivers/sqlite/internal/capi"
 	"github.com/rowjson/rowjson/internal/cursor"
@@ -26,8 +25,7 @@ type write struct {
 
 // writeOf describes the last statement of sql that does not just commit.
 func writeOf(sql string) (w write) {
-	for tokens := range Syntax.Statements(sql) {
-		s := sqltext.Tokens(tokens)
+	for s := range Syntax.Statements(sql) {
 		verb := s.Verb()
 		if verb.Is("COMMIT", "END") {
 			continue
@@ -43,7 +41,7 @@ func writeOf(sql string) (w write) {
 	return w
 }
 
-// own drops what cannot be w's from the counts that the driver reports.
+// own returns the counts that the driver reports, without those that must be an earlier statement's.
 func (w write) own(o document.Outcome) document.Outcome {
 	if !w.changesRows {
 		o.RowsAffected = 0
@@ -54,49 +52,57 @@ func (w write) own(o document.Outcome) document.Outcome {
 	return o
 }
 
-// Recount is for a statement that [Run] has not run, so an upsert's id cannot be trusted.
-func (Engine) Recount(query string, o document.Outcome, try func(sql string) error) document.Outcome {
-	w := writeOf(query)
-	if o = w.own(o); o.LastInsertID != 0 && (w.mayUpdate || try != nil && lacksRowid(w.table, try)) {
+// withoutDoubtfulID drops the id of an upsert, which may have updated instead, and of an insert
+// into a table without rowids. try, unless it is nil, compiles a query.
+func (w write) withoutDoubtfulID(o document.Outcome, try func(sql string) error) document.Outcome {
+	if o.LastInsertID == 0 {
+		return o
+	}
+	doubtful := w.mayUpdate
+	if !doubtful && try != nil {
+		_, doubtful = missingColumn(try("EXPLAIN SELECT _rowid_ FROM " + w.table.String()))
+	}
+	if doubtful {
 		o.LastInsertID = 0
 	}
 	return o
 }
 
+// Recount is for a statement that [Run] has not run, so the rowid from before it is not known.
+func (Engine) Recount(query string, o document.Outcome, try func(sql string) error) document.Outcome {
+	w := writeOf(query)
+	return w.withoutDoubtfulID(w.own(o), try)
+}
+
 // Run runs s without any check, and returns the counts that are its own.
 func Run(ctx context.Context, s cursor.Statement) (driver.Result, error) {
 	w := writeOf(s.SQL)
-	var before int64
-	known, reinserted := false, func() bool { return false }
+	var before int64 // the latest rowid, if known
+	var known, reinserted bool
 	if conn, ok := capi.ConnOf(s.Driver); ok && w.inserts {
 		before, known = conn.LastRowid(), true
-		if w.mayUpdate {
-			watch := conn.WatchInsert(w.table.name, before)
-			defer watch.Close()
-			reinserted = watch.Seen
+		if w.mayUpdate { // an upsert may insert that same rowid, as into another table
+			defer conn.WatchInsert(w.table.name, before, &reinserted)()
 		}
 	} else if w.mayUpdate {
-		row, err := drivercall.QueryText(ctx, beneathMiddleware(s.Conn), "SELECT last_insert_rowid()")
-		if err == nil && len(row) == 1 {
-			before, err = strconv.ParseInt(row[0][0], 10, 64)
-			known = err == nil
-		}
+		before, known = askLastRowid(ctx, s.Conn)
 	}
 	result, err := s.Exec(ctx)
 	if err != nil {
 		return nil, err
 	}
 	o := w.own(engine.Outcome(engine.Standard, s.SQL, result))
-	try := func(sql string) error { return compile(context.WithoutCancel(ctx), s.Conn, sql) }
-	switch {
-	case o.LastInsertID == 0, known && o.LastInsertID != before, reinserted():
-	case w.mayUpdate, lacksRowid(w.table, try):
-		o.LastInsertID = 0
+	if surelyInserted := reinserted || known && o.LastInsertID != before; !surelyInserted {
+		o = w.withoutDoubtfulID(o, func(sql string) error { return compile(context.WithoutCancel(ctx), s.Conn, sql) })
 	}
 	return engine.Outcomes{o}, nil
 }
 
-func lacksRowid(table tableName, try func(sql string) error) bool {
-	_, message, _ := ResultCode(try("EXPLAIN SELECT _rowid_ FROM " + table.String()))
-	return strings.HasPrefix(message, "no such column")
+func askLastRowid(ctx context.Context, conn cursor.Conn) (id int64, ok bool) {
+	answer, err := drivercall.QueryText(ctx, beneathMiddleware(conn), "SELECT last_insert_rowid()")
+	if err != nil || len(answer) != 1 {
+		return 0, false
+	}
+	id, err = strconv.ParseInt(answer[0][0], 10, 64)
+	return id, err == nil
 }

@@ -27,8 +27,7 @@ func (e unknownNameError) Error() string {
 // with a name in backticks, so try is given an EXPLAIN of sql that has those instead.
 func checkQuotedNames(ctx context.Context, try func(sql string) error, sql string) error {
 	defined := map[string]bool{} // names that an earlier statement of a script may give to a column
-	for tokens := range Syntax.Statements(sql) {
-		s := sqltext.Tokens(tokens)
+	for s := range Syntax.Statements(sql) {
 		if trial, names := withBackticks(sql, s, defined); names != nil {
 			if err := tryNames(ctx, try, trial, names); err != nil {
 				return err
@@ -44,15 +43,14 @@ func checkQuotedNames(ctx context.Context, try func(sql string) error, sql strin
 }
 
 func tryNames(ctx context.Context, try func(sql string) error, trial string, names []string) error {
-	// Another connection may have dropped or renamed a column. SQLite looks whether its
-	// copy of the schema is out of date only to run a statement, or when a name is unknown.
+	// Another connection may have dropped or renamed a column. SQLite reloads its copy of the
+	// schema only to run a statement or when a name is unknown, so we give it an unknown one.
 	_ = try("SELECT rowjson_checks_the_schema")
 	err := try(trial)
-	code, message, ok := ResultCode(err)
-	if name, missing := strings.CutPrefix(message, "no such column: "); missing && slices.Contains(names, name) {
+	if name, missing := missingColumn(err); missing && slices.Contains(names, name) {
 		return unknownNameError{name}
 	}
-	if ok && !IsSQLError(code) && code != sqlite3.SQLITE_AUTH {
+	if code, _, ok := ResultCode(err); ok && !IsSQLError(err) && code != sqlite3.SQLITE_AUTH {
 		return err // it could not be checked, as when the database is locked
 	}
 	return ctx.Err() // any other failure is the statement's own, and is reported when it runs
@@ -78,8 +76,8 @@ func withBackticks(sql string, s sqltext.Tokens, except map[string]bool) (trial 
 	return b.String() + sql[end:s[len(s)-1].End], names
 }
 
-// strictNames has the setting on for one statement, which spares that statement a second
-// compilation: if it compiles, it has no such name. The zero value has changed nothing.
+// strictNames has SQLite itself refuse an unknown "name" for one statement, which spares that
+// statement a second compilation. The zero value has changed nothing.
 type strictNames struct{ conn capi.Conn }
 
 // beginStrictNames declines if the application could notice. A change of the setting
@@ -106,6 +104,6 @@ func (s strictNames) end() {
 
 // isQuotedText reports whether err is due to [strictNames].
 func isQuotedText(err error) bool {
-	_, message, _ := ResultCode(err)
-	return strings.HasPrefix(message, `no such column: "`)
+	name, _ := missingColumn(err)
+	return strings.HasPrefix(name, `"`)
 }

@@ -34,8 +34,8 @@ func (e Engine) Open(ctx context.Context, s cursor.Statement, _ *cursor.Plan) (c
 		c.strict = strict
 		return c, nil
 	}
-	if convertsOutOfSight(rows) {
-		rows = Unconverted(rows)
+	if isOlderMattn(rows) {
+		rows = unconverted(rows)
 	}
 	return &reader{cursor.Reader{Rows: rows}, strict, s.Conn, s.SQL}, nil
 }
@@ -51,8 +51,8 @@ func (Engine) Exec(ctx context.Context, s cursor.Statement) (driver.Result, erro
 // onlyCounts reports whether sql changes rows, and returns none. Only an Exec is told how many.
 func onlyCounts(sql string) bool {
 	writes := false
-	for tokens := range Syntax.Statements(sql) {
-		if s := sqltext.Tokens(tokens); !s.ChangesRows() || s.ReturnsRows() {
+	for s := range Syntax.Statements(sql) {
+		if !s.ChangesRows() || s.ReturnsRows() {
 			return false
 		}
 		writes = true

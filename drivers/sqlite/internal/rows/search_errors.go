@@ -11,7 +11,8 @@ import (
 )
 
 // FTS5 reads e-mail or a:b in the text of a MATCH as a filter on a column, and fails with
-// the very words that SQLite has for a fault in the SQL. Only the moment tells them apart.
+// "no such column", as SQLite does for a fault in the SQL. But that fault is found when the
+// statement is compiled, and FTS5's only when it runs.
 
 const searchAdvice = "The text that is searched for is not a valid full-text query. Put it in double quotes to search for it as it is."
 
@@ -40,7 +41,6 @@ func mayBeSearchText(err error) bool {
 	if err == nil || err == io.EOF { //nolint:errorlint // the end of the rows is never wrapped
 		return false
 	}
-	_, message, _ := ResultCode(err)
-	name, missing := strings.CutPrefix(message, "no such column: ")
+	name, missing := missingColumn(err)
 	return missing && !strings.ContainsAny(name, `."`)
 }

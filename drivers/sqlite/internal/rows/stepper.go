@@ -31,22 +31,11 @@ func newStepper(conn capi.Conn, own driver.Conn, rows driver.Rows) *stepper {
 	return &stepper{Stmt: stmt, rows: rows, parsesDates: true, dates: dateParser{zone: zone}}
 }
 
-// StepStored returns a cursor that gives each cell of r as it is stored, if r has
-// modernc's own rows. It steps a write too, so conn must be in a transaction.
-func StepStored(conn driver.Conn, r *cursor.Reader) (_ cursor.Cursor, ok bool) {
-	if c, ok := capi.ConnOf(conn); ok && r.Stmt == nil {
-		if stmt, ok := c.StmtOf(r.Rows); ok && stmt.HasRow() {
-			return &stepper{Stmt: stmt, rows: r.Rows}, true
-		}
-	}
-	return nil, false
-}
-
 // stepper steps a statement of modernc's through the lib package, and encodes each
 // cell from SQLite's own memory.
 type stepper struct {
 	capi.Stmt
-	rows        driver.Rows // they give the columns, and end the statement
+	rows        driver.Rows // the driver's, which give the columns and close the statement
 	parsesDates bool        // otherwise date columns give their stored text
 	dates       dateParser
 	strict      strictNames

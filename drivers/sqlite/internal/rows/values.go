@@ -68,8 +68,8 @@ func appendDateCell(dst []byte, v driver.Value) []byte {
 	return encode.Value(dst, v)
 }
 
-// appendTime appends a time that was parsed from text. The drivers take text that names no
-// zone for UTC, unless the application has chosen a zone, so only then is it no instant.
+// appendTime appends a time that was parsed from text. It is an instant if the text names a zone, or
+// if the application has chosen one. Otherwise the drivers give it in UTC, and it is written without a zone.
 func appendTime(dst []byte, t time.Time, zoned, inDateColumn bool) []byte {
 	switch {
 	case inDateColumn && isMidnight(t):
