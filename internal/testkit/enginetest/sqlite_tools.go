@@ -38,7 +38,7 @@ func RunSQLiteTools(t *testing.T, s Subject) {
 		{"SELECT count(*) FROM (VALUES " + strings.Repeat("('('), ", 2000) + "(1))", "", "[[2001]]"},
 		{"SELECT 1 IN (" + strings.Repeat("1,", 150_000) + "1)", envelope.InvalidArgument, "limit of 300000"},
 		{"DELETE FROM t -- note\rWHERE id = 1", envelope.InvalidArgument, "lone CR"},
-		{"DELETE FROM t\x00 WHERE id = 1", envelope.InvalidArgument, "NUL"},
+		{"DELETE FROM t\x00 WHERE id = 1", envelope.InvalidArgument, "U+0000"},
 		{"SELECT ?", envelope.InvalidArgument, "placeholder"},
 		{"DELETE FROM t WHERE id IS NOT $1", envelope.InvalidArgument, "placeholder"},
 		{"SELECT zeroblob(1000000000)", envelope.ResultTooLarge, lengthLimit},
