@@ -95,7 +95,8 @@ func (b *browser) foreignKeys(ctx context.Context, tables, to []*catalog.Table) 
 // searchFunc is [catalog.Reader.Search] on one database.
 type searchFunc func(schemas, fragments []string, found func(catalog.Entry)) error
 
-// search serves a search from the index while that has this version, and otherwise from read.
+// search answers from the index if that is current, and otherwise with read. Given a version,
+// it fills a new index on the way.
 func (c *catalogCache) search(version string, read searchFunc, schemas, fragments []string, found func(catalog.Entry)) error {
 	kept := c.index.Load()
 	current := kept != nil && kept.current(version)

@@ -9,7 +9,7 @@ import (
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
-// hideColumns takes t's hidden columns out of it, with all that names one.
+// hideColumns removes t's hidden columns, and every key, index and expression that names one.
 func (b *browser) hideColumns(t *catalog.Table) (hasHidden bool) {
 	hidden := map[string]bool{}
 	t.Columns = slices.DeleteFunc(t.Columns, func(c catalog.Column) bool {
@@ -21,7 +21,7 @@ func (b *browser) hideColumns(t *catalog.Table) (hasHidden bool) {
 	})
 	// text is a column's bare name, or SQL.
 	mentions := func(text string) bool {
-		return hidden[strings.ToLower(text)] || slices.ContainsFunc(b.tokens(text), func(token sqltext.Token) bool {
+		return hidden[strings.ToLower(text)] || slices.ContainsFunc(b.tx.Syntax().Lex(text), func(token sqltext.Token) bool {
 			return token.IsName() && hidden[strings.ToLower(token.Text)]
 		})
 	}
@@ -56,7 +56,7 @@ func (b *browser) hidesAny(schema, table string, columns []string) bool {
 
 // namesHidden reports whether the query of a view in schema may name something hidden.
 func (b *browser) namesHidden(schema, query string) bool {
-	tokens := b.tokens(query)
+	tokens := b.tx.Syntax().Lex(query)
 	names := map[string]bool{}
 	for _, t := range tokens {
 		if t.IsName() {
@@ -72,9 +72,4 @@ func (b *browser) namesHidden(schema, query string) bool {
 		}
 	}
 	return false
-}
-
-// tokens reads SQL that came from the catalog.
-func (b *browser) tokens(sql string) sqltext.Tokens {
-	return b.tx.Syntax().Lex(sql)
 }

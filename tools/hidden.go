@@ -21,7 +21,7 @@ type Hidden struct {
 	Columns []string
 }
 
-// hide decides who keeps s's hidden things hidden: its sessions, or its grants.
+// hide checks h's patterns, and that the engine can hide: either in its sessions or by its grants.
 func (s *source) hide(h *Hidden) error {
 	if h == nil || len(h.Tables)+len(h.Columns) == 0 {
 		return nil

@@ -65,7 +65,7 @@ func (f failedStatement) hintFromText() (hint string) {
 			f.dropFromSummary(f.diagnosis.Hint) // it names another column
 		}
 	case code == envelope.TableNotFound && missing != "" && len(missing) <= maxName && f.misqualifiedColumn() == "":
-		if near := nearest(missing, commonTableNames(f.tokens)); near != nil && !slices.Contains(near, lastPart(missing)) {
+		if near := nearest(missing, firstDistinct(advisor.CommonTableNames(f.tokens))); near != nil && !slices.Contains(near, lastPart(missing)) {
 			return didYouMean(quotedAll(near))
 		}
 	}

@@ -92,28 +92,27 @@ func (b *browser) links(ctx context.Context, tables, to []*catalog.Table) (links
 	return slices.Compact(links), nil
 }
 
-// joiningTables returns a few tables that connect those of hits which no key links directly.
-// Each comes with the two hits that it lies between.
+// joiningTables returns a few tables that connect hits which no key links directly. between
+// has, for each, the two hits that it connects.
 func joiningTables(hits []*catalog.Table, links []link) (added []*catalog.Table, between map[*catalog.Table]link) {
 	const mostAdded = 6
 	neighbours := map[*catalog.Table][]*catalog.Table{}
 	for _, l := range links {
 		neighbours[l.from], neighbours[l.to] = append(neighbours[l.from], l.to), append(neighbours[l.to], l.from)
 	}
-	// Of two ways that are equally short, the one through a table that all others refer
-	// to, such as users, is seldom meant.
+	// Of two paths that are equally short, prefer the one through tables with fewer links. A
+	// path through a table that all others refer to, such as users, is seldom meant.
 	for _, list := range neighbours {
 		slices.SortStableFunc(list, func(a, b *catalog.Table) int { return cmp.Compare(len(neighbours[a]), len(neighbours[b])) })
 	}
 	between = map[*catalog.Table]link{}
 	reached := map[*catalog.Table]bool{}
 	for _, hit := range hits {
-		if path := shortestPath(hit, reached, neighbours); len(path) > 0 {
-			end, steps := path[0], slices.DeleteFunc(path[1:], func(t *catalog.Table) bool { return slices.Contains(hits, t) })
-			if len(added)+len(steps) <= mostAdded {
-				for _, t := range steps {
-					added, between[t], reached[t] = append(added, t), link{cmp.Or(between[end].from, end), hit}, true
-				}
+		end, path := shortestPath(hit, reached, neighbours)
+		path = slices.DeleteFunc(path, func(t *catalog.Table) bool { return slices.Contains(hits, t) })
+		if len(added)+len(path) <= mostAdded {
+			for _, t := range path {
+				added, between[t], reached[t] = append(added, t), link{cmp.Or(between[end].from, end), hit}, true
 			}
 		}
 		reached[hit] = true
@@ -121,9 +120,9 @@ func joiningTables(hits []*catalog.Table, links []link) (added []*catalog.Table,
 	return added, between
 }
 
-// shortestPath returns the nearest of goals, and then the tables that lead from it to
-// start. It returns nil if no goal is within a few joins.
-func shortestPath(start *catalog.Table, goals map[*catalog.Table]bool, neighbours map[*catalog.Table][]*catalog.Table) (path []*catalog.Table) {
+// shortestPath returns the nearest of goals, and the tables that lead from it to start. It
+// returns neither if no goal is within a few joins.
+func shortestPath(start *catalog.Table, goals map[*catalog.Table]bool, neighbours map[*catalog.Table][]*catalog.Table) (goal *catalog.Table, path []*catalog.Table) {
 	const mostJoins = 4
 	previous := map[*catalog.Table]*catalog.Table{start: nil}
 	frontier := []*catalog.Table{start}
@@ -136,14 +135,14 @@ func shortestPath(start *catalog.Table, goals map[*catalog.Table]bool, neighbour
 				}
 				previous[n], next = t, append(next, n)
 				if goals[n] {
-					for ; n != start; n = previous[n] {
-						path = append(path, n)
+					for ; t != start; t = previous[t] {
+						path = append(path, t)
 					}
-					return path
+					return n, path
 				}
 			}
 		}
 		frontier = next
 	}
-	return nil
+	return nil, nil
 }

@@ -54,6 +54,12 @@ func AddQuery(ts []*Tool, q Query) ([]*Tool, error) {
 	return append(slices.Clip(ts), &Tool{ts[0].box, def}), nil
 }
 
+// withoutCode turns what would fail a call into an error for the operator, who needs no error code.
+func withoutCode(err error) error {
+	return errors.New(dberror.Failure(context.Background(), err).Summary)
+}
+
+// mistake returns an error in one field of a [Query], so that a config file can point to its line.
 func mistake(field, format string, args ...any) error {
 	return &namedquery.Error{Field: field, Err: fmt.Errorf(format, args...)}
 }
@@ -70,7 +76,7 @@ func (b *toolbox) namedQuery(q Query, others []*Tool) (*definition, error) {
 	}
 	s, err := b.source(q.Datasource)
 	if err != nil {
-		return nil, mistake("Datasource", "%s", dberror.Failure(context.Background(), err).Summary)
+		return nil, mistake("Datasource", "%w", withoutCode(err))
 	}
 	if q.Writes && !s.AllowWrites {
 		return nil, mistake("Writes", "it writes, but source %q does not allow writes", s.Name)
@@ -140,21 +146,20 @@ func (d *definition) addParameter(p Parameter) (fallback driver.Value, err error
 // checkQuery finds now what would fail every call of q, and returns what binds its values.
 func (s *source) checkQuery(q Query) (*namedquery.Binder, error) {
 	statement, err := guard.Parse(s.engine.Syntax(), q.SQL)
-	var found []namedquery.Placeholder
-	if err == nil {
-		if found, err = s.agent.Placeholders.Find(statement); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, withoutCode(err)
 	}
-	switch {
-	case err != nil:
-	case q.Writes:
+	found, err := s.agent.Placeholders.Find(statement)
+	if err != nil {
+		return nil, err
+	}
+	if q.Writes {
 		err = s.agent.Policy.CheckWrite(statement)
-	default:
+	} else {
 		err = s.agent.Policy.AllowingCalls().CheckRead(statement, "A query that writes must say so.")
 	}
 	if err != nil {
-		return nil, errors.New(dberror.Failure(context.Background(), err).Summary)
+		return nil, withoutCode(err)
 	}
 	positions := mapped(found, func(p namedquery.Placeholder) int { return p.Position })
 	for _, n := range positions {

@@ -14,8 +14,8 @@ import (
 const maxOutlineBytes = 4 << 10
 
 // outlines describes tables, and returns a line for each, such as
-// "id int PK, customer_id int>customer, paid date". It takes them in order, and passes
-// over one that would take the lines past maxOutlineBytes. all says that it has not.
+// "id int PK, customer_id int>customer, paid date". It takes them in order, and skips one
+// that would take the lines past maxOutlineBytes. all is true if it has skipped none.
 func (b *browser) outlines(ctx context.Context, tables []*catalog.Table) (lines map[*catalog.Table]string, all bool, err error) {
 	if err := b.describe(ctx, tables); err != nil {
 		return nil, false, err
@@ -61,8 +61,8 @@ func (b *browser) outline(t *catalog.Table, shown []*catalog.Table) (line string
 	return line, len(line) - noteBytes
 }
 
-// arrow returns what a key of t refers to. It names no column only for the one column
-// that the other table's line marks as PK.
+// arrow returns what a key of t refers to. It leaves out the column if that is the other
+// table's whole primary key, and that table's line is shown too.
 func (b *browser) arrow(t *catalog.Table, key envelope.ForeignKey, shown []*catalog.Table) string {
 	arrow := ">" + b.sqlName(key.Table)
 	if key.Schema != t.Schema {

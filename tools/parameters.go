@@ -52,25 +52,25 @@ func datasourceParameter(sources []*source) parameter {
 	return p
 }
 
-// schema keeps to the forms of JSON Schema that every model provider accepts.
-type schema struct {
-	Type        string            `json:"type"`
-	Description string            `json:"description,omitempty"`
-	Enum        []string          `json:"enum,omitempty"`
-	Items       *schema           `json:"items,omitempty"`
-	Properties  map[string]schema `json:"properties,omitzero"`
-	Required    []string          `json:"required,omitempty"`
+// jsonSchema keeps to the forms of JSON Schema that every model provider accepts.
+type jsonSchema struct {
+	Type        string                `json:"type"`
+	Description string                `json:"description,omitempty"`
+	Enum        []string              `json:"enum,omitempty"`
+	Items       *jsonSchema           `json:"items,omitempty"`
+	Properties  map[string]jsonSchema `json:"properties,omitzero"`
+	Required    []string              `json:"required,omitempty"`
 }
 
 func inputSchema(parameters []parameter) json.RawMessage {
-	input := schema{Type: "object", Properties: map[string]schema{}}
+	input := jsonSchema{Type: "object", Properties: map[string]jsonSchema{}}
 	for _, p := range parameters {
 		if p.unlisted {
 			continue
 		}
-		property := schema{Type: p.kind, Description: p.description, Enum: p.enum}
+		property := jsonSchema{Type: p.kind, Description: p.description, Enum: p.enum}
 		if p.items != "" {
-			property.Items = &schema{Type: p.items}
+			property.Items = &jsonSchema{Type: p.items}
 		}
 		input.Properties[p.name] = property
 		if p.required {

@@ -1,9 +1,11 @@
 package tools
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -139,7 +141,7 @@ func distinctTexts(rows []row, i int) (values []string, ok bool) {
 	return values, true
 }
 
-// isoDate matches dates that sort as their text does, but for their offsets from UTC.
+// isoDate matches dates that sort as their text does, unless their offsets from UTC differ.
 var isoDate = regexp.MustCompile(`^(\d{4}-\d\d-\d\d([T ][\d:.]+(Z|[+-][\d:]+)?)?|-?infinity)$`)
 
 func dateRange(values []string) json.RawMessage {
@@ -151,17 +153,11 @@ func dateRange(values []string) json.RawMessage {
 		}
 		return first.Compare(second)
 	}
-	out := scalar.AppendText([]byte(`{"min":`), slices.MinFunc(values, order))
-	return append(scalar.AppendText(append(out, `,"max":`...), slices.MaxFunc(values, order)), '}')
+	return fmt.Appendf(nil, `{"min":%s,"max":%s}`, quoteJSON(slices.MinFunc(values, order)), quoteJSON(slices.MaxFunc(values, order)))
 }
 
 func textList(values []string) json.RawMessage {
-	out := []byte{'['}
-	for i, value := range values {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = scalar.AppendText(out, value)
-	}
-	return append(out, ']')
+	return fmt.Appendf(nil, "[%s]", bytes.Join(mapped(values, quoteJSON), []byte(",")))
 }
+
+func quoteJSON(text string) []byte { return scalar.AppendText(nil, text) }

@@ -79,15 +79,11 @@ func (sc scope) columns() []catalog.Column {
 }
 
 func (sc scope) columnNames() (names []string) {
-	seenTables, seenNames := map[*catalog.Table]bool{}, map[string]bool{}
+	seen := map[string]bool{}
 	for _, u := range sc.uses {
-		if seenTables[u.Table] {
-			continue
-		}
-		seenTables[u.Table] = true
 		for _, c := range u.Columns {
-			if !seenNames[c.Name] {
-				seenNames[c.Name], names = true, append(names, c.Name)
+			if !seen[c.Name] {
+				seen[c.Name], names = true, append(names, c.Name)
 			}
 		}
 	}
@@ -110,13 +106,6 @@ func columnQualifiedBy(s sqltext.Tokens, qualifier string) string {
 		}
 	}
 	return ""
-}
-
-func commonTableNames(s sqltext.Tokens) (names []string) {
-	for table := range sqltext.CommonTables(s) {
-		names = append(names, s[table.Name].Text)
-	}
-	return firstDistinct(names)
 }
 
 // aliases returns the names that s gives with AS to anything but a table of its FROM clauses.

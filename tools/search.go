@@ -49,7 +49,7 @@ func (c *call) searchTables(ctx context.Context, b *browser, schemas []string) (
 	return p, b.summarize(ctx, slices.Concat(p.tables, p.joining))
 }
 
-// outlineHits gives p what a query on hits needs: their columns, and the tables that join them.
+// outlineHits adds to p what a query on hits needs: their columns, and the tables that join them.
 func (b *browser) outlineHits(ctx context.Context, p *page, hits []*catalog.Table) (err error) {
 	if len(hits) > 1 {
 		links, err := b.links(ctx, hits, nil)
@@ -68,7 +68,7 @@ func (b *browser) outlineHits(ctx context.Context, p *page, hits []*catalog.Tabl
 	return err
 }
 
-// eachNote gives found the operator's notes on tables and their columns, as comments.
+// eachNote calls found for each of the operator's notes on tables and their columns, as if it were a comment.
 func (b *browser) eachNote(ctx context.Context, tables []*catalog.Table, fragments []string, found func(catalog.Entry)) error {
 	notes := b.source.notes
 	var noted []*catalog.Table
@@ -91,8 +91,8 @@ func (b *browser) eachNote(ctx context.Context, tables []*catalog.Table, fragmen
 	return err
 }
 
-// eachEntry gives found the columns and comments, in the schemas of tables, that
-// are not hidden. fragments are those of [catalog.Reader.Search].
+// eachEntry calls found for each column and comment in the schemas of tables, unless it
+// is hidden. fragments are those of [catalog.Reader.Search].
 func (b *browser) eachEntry(ctx context.Context, tables []*catalog.Table, fragments []string, found func(catalog.Entry)) error {
 	if len(tables) == 0 {
 		return nil

@@ -23,8 +23,8 @@ func notFound(code envelope.Code, noun, name string, names []string) error {
 	return fail(code, "%s", dberror.Sentences(noun+" "+quoted(name)+" does not exist", hint))
 }
 
-// nearest returns up to three names that are the closest to the last part of
-// missing, if any is a slip, a plural, or a prefix or suffix away.
+// nearest returns up to three of names that are the closest to the last part of missing. A
+// name is close if it differs only by a typing mistake, a plural, a prefix or a suffix.
 func nearest(missing string, names []string) (near []string) {
 	missing = strings.ToLower(lastPart(missing))
 	length := utf8.RuneCountInString(missing)

@@ -9,14 +9,13 @@ package advisor
 import (
 	"context"
 	"encoding/json"
-	"slices"
 
 	"github.com/rowjson/rowjson/internal/agent/catalog"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
-// Database is what the caller may see. Advice is optional, so no method says why it
-// has failed.
+// Database is as much of a database as the caller may see. Advice is optional, so no
+// method says why it has failed.
 type Database interface {
 	// Describe returns the table that a reference names, or nil unless there is just one.
 	Describe(ctx context.Context, r sqltext.Reference) *catalog.Table
@@ -30,7 +29,8 @@ type Database interface {
 
 // Doubt is one reason to think that an answer is not what was meant.
 type Doubt struct {
-	// Key, if set, is the same for each doubt that the catalog would clear for the same reason.
+	// Key, if set, identifies the doubt across calls, so that one which has been cleared
+	// need not be checked again.
 	Key string
 	// Check returns the advice, or "" if it is not confirmed. cleared says that the
 	// catalog rules the doubt out, whatever the data.
@@ -47,7 +47,7 @@ func (q *Query) Doubts(a Answer) []Doubt {
 		found := kind(a)
 		doubts = append(doubts, found[:min(len(found), maxDoubts)]...)
 	}
-	return slices.Clip(doubts)
+	return doubts
 }
 
 // certain is a doubt that the answer itself confirms.

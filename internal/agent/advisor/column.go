@@ -23,22 +23,22 @@ type column struct {
 
 // columnIn reads a span that is [[schema.]table.]column.
 func (q *Query) columnIn(s span) (c column, ok bool) {
-	if s.start < 0 || s.empty() || q.dottedEnd(s.start) != s.end || isKeyword(q.s[s.start]) {
+	if s.start < 0 || s.empty() || q.dottedEnd(s.start) != s.end || isKeyword(q.tokens[s.start]) {
 		return c, false
 	}
-	c = column{span: s, name: q.s[s.end-1].Text}
+	c = column{span: s, name: q.tokens[s.end-1].Text}
 	if s.end-s.start > 1 {
-		c.qualifier = q.s[s.end-3].Text
+		c.qualifier = q.tokens[s.end-3].Text
 	}
 	return c, true
 }
 
 // dottedEnd returns the index past the names and dots that begin at i.
 func (q *Query) dottedEnd(i int) int {
-	if !q.s.At(i).IsName() {
+	if !q.tokens.At(i).IsName() {
 		return i
 	}
-	for q.s.At(i+1).Is(".") && q.s.At(i+2).IsName() {
+	for q.tokens.At(i+1).Is(".") && q.tokens.At(i+2).IsName() {
 		i += 2
 	}
 	return i + 1
@@ -47,12 +47,12 @@ func (q *Query) dottedEnd(i int) int {
 // operandAt returns the literal, column, call or parenthesis that begins at i.
 func (q *Query) operandAt(i int) span {
 	end := q.dottedEnd(i)
-	switch t := q.s.At(i); {
+	switch t := q.tokens.At(i); {
 	case t.Kind == sqltext.String || t.Kind == sqltext.Number:
 		end = i + 1
 	case t.Is("CASE"):
 		end = q.after(i)
-	case q.s.At(end).Is("("):
+	case q.tokens.At(end).Is("("):
 		end = q.after(end)
 	}
 	return span{i, end}
@@ -64,22 +64,22 @@ type comparison struct {
 	in          bool
 }
 
-// comparisons returns those of b itself whose sides are each one whole operand.
+// comparisons returns the comparisons in b, but not in its subqueries, whose sides are each one operand.
 func (q *Query) comparisons(b *block) (found []comparison) {
 	for i := b.start + 1; i < b.end; i++ {
-		if q.owner[i] != b || !q.s[i-1].Is("(", ",", "SELECT", "WHERE", "ON", "HAVING", "AND", "OR", "WHEN") {
+		if q.owner[i] != b || !q.tokens[i-1].Is("(", ",", "SELECT", "WHERE", "ON", "HAVING", "AND", "OR", "WHEN") {
 			continue
 		}
 		left := q.operandAt(i)
-		operator, next := q.s.At(left.end), left.end+1
+		operator, next := q.tokens.At(left.end), left.end+1
 		if left.empty() || !operator.Is("=", "IN") {
 			continue
 		}
-		if q.s.At(next).Is("=") { // SQLite's ==
+		if q.tokens.At(next).Is("=") { // SQLite's ==
 			next++
 		}
 		right := q.operandAt(next)
-		follower := q.s.At(right.end)
+		follower := q.tokens.At(right.end)
 		if !right.empty() && (follower.Is(")", ",") || follower.Kind != sqltext.Symbol && follower.Kind != sqltext.String && !follower.Is("COLLATE", "AT")) {
 			found = append(found, comparison{left, right, operator.Is("IN")})
 		}
@@ -87,8 +87,8 @@ func (q *Query) comparisons(b *block) (found []comparison) {
 	return found
 }
 
-// tableByText returns c's table where the statement alone shows it. sure is false if it
-// takes the catalog to tell.
+// tableByText returns c's table if the statement's text shows which it is. sure is false if
+// only the catalog can tell. A nil table that is sure is not a stored table of b.
 func (b *block) tableByText(c column) (t *table, sure bool) {
 	for _, candidate := range b.tables {
 		if strings.EqualFold(candidate.Label.Text, c.qualifier) || c.qualifier == "" && candidate.alone {

@@ -16,7 +16,7 @@ func (q *Query) divisionDoubts(a Answer) (doubts []Doubt) {
 	}
 	const maxDivisions = 32 // each may take a pass over the statement
 	seen, divisions := map[string]bool{}, 0
-	for i, t := range q.s {
+	for i, t := range q.tokens {
 		b := q.owner[i]
 		if !t.Is("/") || b == nil || b.from.has(i) {
 			continue
@@ -48,13 +48,13 @@ func (q *Query) divisionDoubts(a Answer) (doubts []Doubt) {
 func (q *Query) dividend(slash int) span {
 	start := slash
 	for start > 0 && q.partner[start-1] < start {
-		t := q.s[start-1]
+		t := q.tokens[start-1]
 		if q.keyword(start-1, operandStarts...) || t.Kind == sqltext.Symbol && !t.Is(")", "]", "*", "/", "%", ".", ":") {
 			break
 		}
 		start = q.partner[start-1]
 	}
-	boundary, before := q.s.At(start-1), q.s.At(start-2)
+	boundary, before := q.tokens.At(start-1), q.tokens.At(start-2)
 	isSign := boundary.Is("+", "-") && before.Is("*", "/", "%")
 	isArrow := boundary.Is(">") && before.Is("-", ">", "#")
 	if isSign || isArrow || boundary.Kind == sqltext.Symbol && !boundary.Is("(", ",", "+", "-", "=", "<", ">") {
@@ -67,10 +67,10 @@ func (q *Query) dividend(slash int) span {
 func (q *Query) divisor(slash int) span {
 	d := q.operandAt(slash + 1)
 	for !d.empty() {
-		switch next := q.s.At(d.end); {
+		switch next := q.tokens.At(d.end); {
 		case next.Is("FILTER", "OVER"):
 			d.end = q.operandAt(d.end + 1).end
-		case next.Is(":") && q.s.At(d.end+1).Is(":"):
+		case next.Is(":") && q.tokens.At(d.end+1).Is(":"):
 			d.end = q.operandAt(d.end + 2).end
 		case next.Is("^", "[", "|", "."):
 			return span{}
@@ -87,16 +87,16 @@ var fractionWords = strings.Fields("REAL FLOAT FLOAT4 FLOAT8 DOUBLE AVG JULIANDA
 // hasFraction reports whether the text of e shows that it is not an integer.
 func (q *Query) hasFraction(e span) bool {
 	for i := e.start; i < e.end; i++ {
-		switch t := q.s[i]; {
-		case t.Is("COUNT", "FILTER", "OVER") && q.s.At(i+1).Is("("): // what these hold has no say in the type
+		switch t := q.tokens[i]; {
+		case t.Is("COUNT", "FILTER", "OVER") && q.tokens.At(i+1).Is("("): // what these hold does not decide the type
 			i = q.partner[i+1]
-		case t.Is("FROM") && q.enclosing[i] >= e.start: // nor has the rest of a subquery
+		case t.Is("FROM") && q.enclosing[i] >= e.start: // nor does the rest of a subquery
 			i = q.partner[q.enclosing[i]]
-		case t.Is("WHEN"): // nor has a condition
-			for i < e.end && !q.s[i].Is("THEN") {
+		case t.Is("WHEN"): // nor does a condition
+			for i < e.end && !q.tokens[i].Is("THEN") {
 				i = q.after(i)
 			}
-		case t.Kind == sqltext.Number && (strings.ContainsAny(t.Text, ".eE") || q.s.At(i-1).Is(".")),
+		case t.Kind == sqltext.Number && (strings.ContainsAny(t.Text, ".eE") || q.tokens.At(i-1).Is(".")),
 			t.Is(fractionWords...),
 			t.Is("NUMERIC", "DECIMAL") && !q.dialect.numericStaysInteger:
 			return true
@@ -108,14 +108,14 @@ func (q *Query) hasFraction(e span) bool {
 // truncatesOnPurpose recognises year / 10 * 10, FLOOR(a / b) and CAST(a / b AS INTEGER).
 func (q *Query) truncatesOnPurpose(whole, divisor span) bool {
 	next := whole.end
-	if q.s.At(whole.start-1).Is("(") && q.s.At(next).Is(")") {
-		if q.s.At(whole.start-2).Is("FLOOR", "TRUNC") {
+	if q.tokens.At(whole.start-1).Is("(") && q.tokens.At(next).Is(")") {
+		if q.tokens.At(whole.start-2).Is("FLOOR", "TRUNC") {
 			return true
 		}
 		next++
 	}
-	return q.s.At(next).Is("*") && q.same(q.operandAt(next+1), divisor) ||
-		q.s.At(whole.start-2).Is("CAST") && q.s.At(next).Is("AS") && q.s.At(next+1).Is("INT", "INTEGER", "BIGINT")
+	return q.tokens.At(next).Is("*") && q.same(q.operandAt(next+1), divisor) ||
+		q.tokens.At(whole.start-2).Is("CAST") && q.tokens.At(next).Is("AS") && q.tokens.At(next+1).Is("INT", "INTEGER", "BIGINT")
 }
 
 func (q *Query) checkDivision(ctx context.Context, db Database, b *block, dividend, divisor span) string {
@@ -143,7 +143,7 @@ func (q *Query) checkDivision(ctx context.Context, db Database, b *block, divide
 
 func (q *Query) withinAggregate(b *block, i int) bool {
 	for open := q.enclosing[i]; open > b.start; open = q.enclosing[open] {
-		if q.callsAggregate(open-1) || q.s[open-1].Is("FILTER") {
+		if q.callsAggregate(open-1) || q.tokens[open-1].Is("FILTER") {
 			return true
 		}
 	}

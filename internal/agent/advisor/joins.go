@@ -14,7 +14,7 @@ import (
 // equality is a condition that two columns are equal.
 type equality [2]column
 
-// joinDoubts suspects each block that joins tables on columns which are not named as a key's are.
+// joinDoubts suspects each block that joins tables on columns whose names do not look like those of a key.
 func (q *Query) joinDoubts(Answer) (doubts []Doubt) {
 	for _, b := range q.blocks {
 		if len(b.tables) < 2 {
@@ -38,7 +38,7 @@ func (q *Query) joinDoubts(Answer) (doubts []Doubt) {
 	return doubts
 }
 
-// equalities returns those of b's ON, USING and WHERE clauses.
+// equalities returns the equalities in b's ON, USING and WHERE clauses.
 func (q *Query) equalities(b *block) (found []equality) {
 	for _, c := range q.comparisons(b) {
 		left, leftOK := q.columnIn(c.left)
@@ -48,11 +48,11 @@ func (q *Query) equalities(b *block) (found []equality) {
 		}
 	}
 	for i := b.from.start; i < b.from.end; i = q.after(i) {
-		if !q.s[i].Is("USING") || !q.s.At(i+1).Is("(") {
+		if !q.tokens[i].Is("USING") || !q.tokens.At(i+1).Is("(") {
 			continue
 		}
 		// The joined table must stand just before the word, or else it is a subquery.
-		joined := slices.IndexFunc(b.tables, func(t *table) bool { return t.Label.Start == q.s[i-1].Start })
+		joined := slices.IndexFunc(b.tables, func(t *table) bool { return t.Label.Start == q.tokens[i-1].Start })
 		for _, name := range q.split(span{i + 2, q.partner[i+1]}) {
 			if left, ok := q.columnIn(name); ok && joined > 0 {
 				right := left
@@ -67,7 +67,8 @@ func (q *Query) equalities(b *block) (found []equality) {
 	return found
 }
 
-// mayMissKey reports whether e may join two stored tables that none of all joins by the usual names.
+// mayMissKey reports whether e may join two stored tables off their key. It does not if one of
+// all, the block's equalities, joins the same tables on columns that are named like a key.
 func (b *block) mayMissKey(e equality, all []equality) bool {
 	left, leftSure := b.tableByText(e[0])
 	right, rightSure := b.tableByText(e[1])
@@ -100,7 +101,7 @@ type field struct {
 	name  string
 }
 
-// equalFields holds sets of fields that a block's conditions make equal. Each field leads to another of its set.
+// equalFields is a union-find of the fields that a block's conditions make equal.
 type equalFields map[field]field
 
 func (s equalFields) root(f field) field {

@@ -35,7 +35,7 @@ func (q *Query) literalDoubts(a Answer) []Doubt {
 	var tests []literalTest
 	for _, b := range q.blocks {
 		for _, c := range q.comparisons(b) {
-			if c.in && q.s[c.right.start].Is("(") {
+			if c.in && q.tokens[c.right.start].Is("(") {
 				tests = append(tests, q.literalTests(b, c.left, q.split(span{c.right.start + 1, c.right.end - 1})...)...)
 			} else if !c.in {
 				tests = slices.Concat(tests, q.literalTests(b, c.left, c.right), q.literalTests(b, c.right, c.left))
@@ -50,7 +50,8 @@ func (q *Query) literalDoubts(a Answer) []Doubt {
 	}}}
 }
 
-// foundNothing reports whether there is no row, or one with only NULL and zero, or one with such a total.
+// foundNothing reports whether the answer has no row, or one row of only NULL and zero. Of a
+// row of aggregates, one such cell is enough.
 func (q *Query) foundNothing(a Answer) bool {
 	nothing := func(cell json.RawMessage) bool { return isNull(cell) || isZero(cell) }
 	if a.Rows != 1 || len(a.First) == 0 {
@@ -64,7 +65,7 @@ func (q *Query) foundNothing(a Answer) bool {
 
 func (q *Query) literalTests(b *block, operand span, values ...span) (tests []literalTest) {
 	function := ""
-	if first := q.s[operand.start]; first.Is("LOWER", "UPPER", "TRIM") && q.s.At(operand.start+1).Is("(") {
+	if first := q.tokens[operand.start]; first.Is("LOWER", "UPPER", "TRIM") && q.tokens.At(operand.start+1).Is("(") {
 		function, operand = first.Text, span{operand.start + 2, operand.end - 1}
 	}
 	c, ok := q.columnIn(operand)
@@ -72,8 +73,8 @@ func (q *Query) literalTests(b *block, operand span, values ...span) (tests []li
 		return nil
 	}
 	for _, v := range values {
-		if v.end == v.start+1 && q.s[v.start].Kind == sqltext.String {
-			tests = append(tests, literalTest{block: b, column: c, function: function, literal: q.s[v.start]})
+		if v.end == v.start+1 && q.tokens[v.start].Kind == sqltext.String {
+			tests = append(tests, literalTest{block: b, column: c, function: function, literal: q.tokens[v.start]})
 		}
 	}
 	return tests
@@ -126,7 +127,8 @@ type sample struct {
 	listed   bool // in an earlier sentence
 }
 
-// suggestStored keeps what it reads in samples, for the other literals of the same column.
+// suggestStored returns a sentence with the stored values that t's literal may have meant, or "".
+// It keeps what it reads in samples, for the other literals of the same column.
 func (q *Query) suggestStored(ctx context.Context, db Database, t literalTest, samples map[string]sample) string {
 	value := q.stored(t)
 	source := fmt.Sprintf("SELECT %s AS v FROM %s p", value, t.table.text)
@@ -147,7 +149,7 @@ func (q *Query) suggestStored(ctx context.Context, db Database, t literalTest, s
 	case suggestion != "":
 	case s.complete && !s.listed:
 		suggestion, s.listed = q.listValues(s.values), true
-	case !s.complete && s.values != nil: // the commonest slip is worth a look at the other rows
+	case !s.complete && s.values != nil: // a wrong letter case is so common that we look for it past the sample
 		rows, _ := db.Select(ctx, fmt.Sprintf("%s WHERE LOWER(%s) = LOWER(%s) LIMIT 1", source, value, t.literal.Text))
 		suggestion = q.didYouMean(unquote(t.literal), textsIn(rows))
 	}

@@ -26,7 +26,7 @@ func (q *Query) orderDoubts(a Answer) (doubts []Doubt) {
 		case output >= 0 && isNull(a.First[output]):
 			doubts = append(doubts, certain(advice))
 		case output < 0 && !q.neverNull(b, expression):
-			doubts = append(doubts, q.hiddenKeyDoubt(b, expression, advice))
+			doubts = append(doubts, q.unshownKeyDoubt(b, expression, advice))
 		}
 	}
 	return doubts
@@ -34,8 +34,8 @@ func (q *Query) orderDoubts(a Answer) (doubts []Doubt) {
 
 // limitExceeds reports whether b ends with a plain LIMIT above rows, which then has cut nothing.
 func (q *Query) limitExceeds(b *block, rows int) bool {
-	limit, _ := strconv.Atoi(q.s[b.end-1].Text)
-	return q.s.At(b.end-2).Is("LIMIT") && rows < limit
+	limit, _ := strconv.Atoi(q.tokens[b.end-1].Text)
+	return q.tokens.At(b.end-2).Is("LIMIT") && rows < limit
 }
 
 // nullsFirstKey returns the first sort key of b, if b has a LIMIT and the server chose to put NULL first.
@@ -44,13 +44,13 @@ func (q *Query) nullsFirstKey(b *block) (key span, ok bool) {
 		return key, false
 	}
 	key, sorted := q.split(b.order)[0], ascending
-	if last := q.s.At(key.end - 1); last.Is("ASC", "DESC") {
+	if last := q.tokens.At(key.end - 1); last.Is("ASC", "DESC") {
 		key.end--
 		if last.Is("DESC") {
 			sorted = descending
 		}
 	}
-	return key, !key.empty() && sorted == q.dialect.nullsFirst && !q.s.At(key.end-2).Is("NULLS")
+	return key, !key.empty() && sorted == q.dialect.nullsFirst && !q.tokens.At(key.end-2).Is("NULLS")
 }
 
 // resolveKey returns what a sort key stands for, and its position in the answer or -1.
@@ -64,7 +64,7 @@ func (q *Query) resolveKey(b *block, key span, a Answer) (expression span, outpu
 			expression = it.expression
 		}
 	}
-	hasStar := slices.ContainsFunc(items, func(it item) bool { return q.s.At(it.expression.end - 1).Is("*") })
+	hasStar := slices.ContainsFunc(items, func(it item) bool { return q.tokens.At(it.expression.end - 1).Is("*") })
 	switch {
 	case b == q.main && position > 0 && position <= len(a.First) && hasStar:
 		return key, position - 1
@@ -83,7 +83,7 @@ func (q *Query) resolveKey(b *block, key span, a Answer) (expression span, outpu
 
 // neverNull reports whether the statement's text leaves no cause to think that e is NULL.
 func (q *Query) neverNull(b *block, e span) bool {
-	tokens := q.s[e.start:e.end]
+	tokens := q.tokens[e.start:e.end]
 	if tokens.At(0).Is("COUNT", "COALESCE", "IFNULL", "CASE", "RANDOM", "RAND", "ROW_NUMBER", "RANK") || tokens.Has("IS") ||
 		len(tokens) <= 1 && (tokens.At(0).Kind == sqltext.Number || !tokens.At(0).IsName()) {
 		return true
@@ -93,29 +93,26 @@ func (q *Query) neverNull(b *block, e span) bool {
 		return false
 	}
 	for i := b.where.start; i < b.where.end; i++ {
-		compared := q.s.At(i+1).Is("=", "<", ">", "!", "BETWEEN", "IN", "LIKE", "IS") // with IS NULL, NULL is wanted
-		if strings.EqualFold(q.s[i].Text, c.name) && compared {
+		compared := q.tokens.At(i+1).Is("=", "<", ">", "!", "BETWEEN", "IN", "LIKE", "IS") // with IS NULL, NULL is wanted
+		if strings.EqualFold(q.tokens[i].Text, c.name) && compared {
 			return true
 		}
 	}
 	return strings.EqualFold(c.name, "id") || strings.EqualFold(c.name, "rowid")
 }
 
-// hiddenKeyDoubt checks a sort key that the answer does not show.
-func (q *Query) hiddenKeyDoubt(b *block, key span, advice string) Doubt {
+// unshownKeyDoubt checks a sort key that the answer does not show.
+func (q *Query) unshownKeyDoubt(b *block, key span, advice string) Doubt {
 	var d Doubt
 	c, isColumn := q.columnIn(key)
-	declared := isColumn && !q.s[b.from.start:b.from.end].Has("LEFT", "RIGHT", "FULL")
-	if declared {
+	// An outer join gives NULL even for a column that is declared NOT NULL.
+	notNullMayHold := isColumn && !q.tokens[b.from.start:b.from.end].Has("LEFT", "RIGHT", "FULL")
+	if notNullMayHold {
 		d.Key = "order " + q.text(key) + " " + q.text(b.from)
 	}
 	d.Check = func(ctx context.Context, db Database) (string, bool) {
-		if declared {
-			if t := b.tableOf(ctx, db, c); t != nil {
-				if stored := db.Describe(ctx, t.Reference).Column(c.name); stored != nil && !stored.Nullable {
-					return "", true
-				}
-			}
+		if notNullMayHold && b.declaresNotNull(ctx, db, c) {
+			return "", true
 		}
 		if rows := probe(ctx, db, q.withColumns(b, q.text(key))); len(rows) > 0 && isNull(rows[0][len(rows[0])-1]) {
 			return advice, false
@@ -123,4 +120,13 @@ func (q *Query) hiddenKeyDoubt(b *block, key span, advice string) Doubt {
 		return "", false
 	}
 	return d
+}
+
+func (b *block) declaresNotNull(ctx context.Context, db Database, c column) bool {
+	t := b.tableOf(ctx, db, c)
+	if t == nil {
+		return false
+	}
+	stored := db.Describe(ctx, t.Reference).Column(c.name)
+	return stored != nil && !stored.Nullable
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 // probeRows bounds the rows of a probe that is made from one of the statement's blocks.
@@ -17,7 +15,7 @@ const probeRows = 1000
 // list, or "" if it cannot stand alone. A probe of a correlated block fails when it runs.
 func (q *Query) withColumns(b *block, columns string) string {
 	prefix, ok := q.commonTablesFor(b)
-	if !ok || !q.isRepeatable() || b.inSet && (b.limited || !b.order.empty()) { // those clauses are the whole set's
+	if !ok || b.inSet && (b.limited || !b.order.empty()) { // those clauses are the whole set's
 		return ""
 	}
 	probe := fmt.Sprint(prefix, q.text(span{b.start, b.list.end}), ", ", columns, " ", q.text(span{b.list.end, b.end}))
@@ -30,7 +28,7 @@ func (q *Query) withColumns(b *block, columns string) string {
 // overRows returns a query for columns over the rows that b reads, before any grouping.
 func (q *Query) overRows(b *block, columns string, filtered bool) string {
 	prefix, ok := q.commonTablesFor(b)
-	if !ok || !q.isRepeatable() {
+	if !ok {
 		return ""
 	}
 	probe := prefix + "SELECT " + columns
@@ -43,27 +41,30 @@ func (q *Query) overRows(b *block, columns string, filtered bool) string {
 	return fmt.Sprint(probe, " LIMIT ", probeRows)
 }
 
-// commonTablesFor returns as much of the statement's WITH clause as b can see. It reports
-// false if b may see an inner one too.
+// commonTablesFor returns as much of the statement's WITH clause as b can see. ok is false
+// if b may also see a WITH clause within parentheses, or if it is not safe to run b again.
 func (q *Query) commonTablesFor(b *block) (clause string, ok bool) {
+	if !q.isRepeatable() {
+		return "", false
+	}
 	for open := q.enclosing[b.start]; open >= 0; open = q.enclosing[open] {
-		if q.s[open+1].Is("WITH") {
+		if q.tokens[open+1].Is("WITH") {
 			return "", false
 		}
 	}
-	if !q.s[0].Is("WITH") {
+	if !q.tokens[0].Is("WITH") {
 		return "", true
 	}
 	end := 0
-	for i := 0; i < b.start && q.after(i) <= b.start && !q.s[i].Is("SELECT"); i = q.after(i) {
-		if q.s[i].Is("(") && q.s[i-1].Is("AS", "MATERIALIZED") {
+	for i := 0; i < b.start && q.after(i) <= b.start && !q.tokens[i].Is("SELECT"); i = q.after(i) {
+		if q.tokens[i].Is("(") && q.tokens[i-1].Is("AS", "MATERIALIZED") {
 			end = q.after(i)
 		}
 	}
 	return q.text(span{0, end}) + " ", true
 }
 
-// probe returns no rows if query is "", or fails.
+// probe runs query. It returns no rows if query is "", or if it fails.
 func probe(ctx context.Context, db Database, query string) (rows [][]json.RawMessage) {
 	if query != "" {
 		rows, _ = db.Select(ctx, query)
@@ -71,7 +72,8 @@ func probe(ctx context.Context, db Database, query string) (rows [][]json.RawMes
 	return rows
 }
 
-// repeatable are the words before a parenthesis that neither act nor change from run to run.
+// repeatable lists the functions that have no effect and give the same values in each run,
+// and the keywords that may stand before a parenthesis as a function does.
 var repeatable = strings.Fields(`
 	abs age array_agg ceil ceiling char char_length cume_dist date date_add date_diff date_format date_part date_sub
 	date_trunc datediff datetime day decimal dense_rank exp extract filter first_value floor format greatest group_concat
@@ -84,11 +86,8 @@ var repeatable = strings.Fields(`
 // isRepeatable reports whether parts of the statement can be run again. A function that
 // we do not know might send something, sleep or give other values.
 func (q *Query) isRepeatable() bool {
-	var common []string
-	for c := range sqltext.CommonTables(q.s) {
-		common = append(common, q.s[c.Name].Text)
-	}
-	return !slices.ContainsFunc(q.s.Calls(), func(name string) bool {
+	common := CommonTableNames(q.tokens)
+	return !slices.ContainsFunc(q.tokens.Calls(), func(name string) bool {
 		return !slices.Contains(repeatable, strings.ToLower(name)) && !slices.Contains(common, name)
 	})
 }

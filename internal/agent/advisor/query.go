@@ -13,7 +13,7 @@ const maxTokens = 4000
 // Query is a statement with its SELECT blocks.
 type Query struct {
 	sql     string
-	s       sqltext.Tokens
+	tokens  sqltext.Tokens
 	syntax  sqltext.Dialect
 	dialect dialect
 
@@ -22,9 +22,9 @@ type Query struct {
 	main *block
 
 	// These have an element for each token. A group is a parenthesis, a bracket or a CASE.
-	partner   []int // the other end of the group that the token opens or closes, or its own index
-	enclosing []int // what opens the innermost group around the token, or -1
-	owner     []*block
+	partner   []int    // the other end of the group that the token opens or closes, or its own index
+	enclosing []int    // what opens the innermost group around the token, or -1
+	owner     []*block // the innermost block around the token, or nil
 }
 
 // span is the tokens from start up to end.
@@ -41,7 +41,6 @@ type block struct {
 	limited                                 bool // it has LIMIT or FETCH
 	inSet                                   bool // it is an operand of UNION or the like
 
-	parent *block
 	tables []*table
 }
 
@@ -57,11 +56,11 @@ type table struct {
 
 func (t *table) name() string { return t.Parts[len(t.Parts)-1] }
 
-// Read takes the tokens that syntax gives for sql, and the name of their engine.
+// Read finds the blocks of sql. s are its tokens by the rules of syntax, and engine is the name of its engine.
 func Read(sql string, s sqltext.Tokens, syntax sqltext.Dialect, engine string) *Query {
-	q := &Query{sql: sql, s: s, syntax: syntax, dialect: dialects[engine]}
+	q := &Query{sql: sql, tokens: s, syntax: syntax, dialect: dialects[engine]}
 	if len(s) > maxTokens || !q.pairGroups() {
-		q.s = nil
+		q.tokens = nil
 		return q
 	}
 	q.owner = make([]*block, len(s))
@@ -70,7 +69,7 @@ func Read(sql string, s sqltext.Tokens, syntax sqltext.Dialect, engine string) *
 			continue
 		}
 		b := q.readBlock(i)
-		b.parent, q.blocks = q.owner[i], append(q.blocks, b)
+		q.blocks = append(q.blocks, b)
 		for j := b.start; j < b.end; j++ {
 			q.owner[j] = b
 		}
@@ -84,16 +83,16 @@ func Read(sql string, s sqltext.Tokens, syntax sqltext.Dialect, engine string) *
 
 // keyword reports whether token i is one of these words, and is not a name that is spelt so.
 func (q *Query) keyword(i int, words ...string) bool {
-	return q.s.At(i).Is(words...) && !q.s.At(i-1).Is(".", "AS")
+	return q.tokens.At(i).Is(words...) && !q.tokens.At(i-1).Is(".", "AS")
 }
 
-// pairGroups reports whether every group is closed.
+// pairGroups fills in partner and enclosing, and reports whether every group is closed.
 func (q *Query) pairGroups() bool {
-	q.partner, q.enclosing = make([]int, len(q.s)), make([]int, len(q.s))
+	q.partner, q.enclosing = make([]int, len(q.tokens)), make([]int, len(q.tokens))
 	open := -1
-	for i, t := range q.s {
+	for i, t := range q.tokens {
 		q.partner[i], q.enclosing[i] = i, open
-		switch opener := q.s.At(open); {
+		switch opener := q.tokens.At(open); {
 		case t.Is("(", "[") || q.keyword(i, "CASE"):
 			open = i
 		case t.Is(")") && opener.Is("("), t.Is("]") && opener.Is("["), q.keyword(i, "END") && opener.Is("CASE"):
@@ -113,15 +112,15 @@ func (q *Query) after(i int) int { return max(i, q.partner[i]) + 1 }
 var setOperators = []string{"UNION", "INTERSECT", "EXCEPT"}
 
 func (q *Query) readBlock(start int) *block {
-	b := &block{inSet: q.s.At(start-1).Is(setOperators...) || q.s.At(start-2).Is(setOperators...) && !q.s.At(start-1).Is("(")}
+	b := &block{inSet: q.tokens.At(start-1).Is(setOperators...) || q.tokens.At(start-2).Is(setOperators...) && !q.tokens.At(start-1).Is("(")}
 	clause, i := &b.list, start+1
-	if q.s.At(i).Is("DISTINCT", "ALL") {
+	if q.tokens.At(i).Is("DISTINCT", "ALL") {
 		i++
-		if q.s.At(i).Is("ON") && q.s.At(i+1).Is("(") {
+		if q.tokens.At(i).Is("ON") && q.tokens.At(i+1).Is("(") {
 			i = q.after(i + 1)
 		}
 	}
-	for clause.start = i; i < len(q.s) && q.partner[i] >= i && !q.keyword(i, "SELECT"); i = q.after(i) {
+	for clause.start = i; i < len(q.tokens) && q.partner[i] >= i && !q.keyword(i, "SELECT"); i = q.after(i) {
 		if q.keyword(i, setOperators...) {
 			b.inSet = true
 			break
@@ -137,8 +136,8 @@ func (q *Query) readBlock(start int) *block {
 
 // clauseAt returns the clause of b that begins at token i, if any, and the number of its keywords.
 func (q *Query) clauseAt(b *block, i int) (clause *span, words int) {
-	switch by := q.s.At(i + 1).Is("BY"); {
-	case q.keyword(i, "FROM") && !q.s.At(i-1).Is("DISTINCT"):
+	switch by := q.tokens.At(i + 1).Is("BY"); {
+	case q.keyword(i, "FROM") && !q.tokens.At(i-1).Is("DISTINCT"):
 		return &b.from, 1
 	case q.keyword(i, "WHERE"):
 		return &b.where, 1
@@ -158,37 +157,42 @@ func (q *Query) clauseAt(b *block, i int) (clause *span, words int) {
 }
 
 func (q *Query) findTables() {
-	common := map[string]bool{}
-	for c := range sqltext.CommonTables(q.s) {
-		common[strings.ToLower(q.s[c.Name].Text)] = true
-	}
-	for _, r := range q.s.References() {
+	common := CommonTableNames(q.tokens)
+	for _, r := range q.tokens.References() {
 		b := q.owner[r.First]
 		if b == nil || !b.from.has(r.First) || !q.standsInFrom(b, r.First) {
 			continue
 		}
 		nameEnd := r.First + 2*len(r.Parts) - 1
 		end := nameEnd
-		for end < len(q.s) && q.s[end].Start <= r.Label.Start {
+		for end < len(q.tokens) && q.tokens[end].Start <= r.Label.Start {
 			end++
 		}
 		b.tables = append(b.tables, &table{
 			Reference: r,
 			text:      q.text(span{r.First, nameEnd}),
-			opaque:    q.s.At(end).Is("(") || len(r.Parts) == 1 && common[strings.ToLower(r.Parts[0])],
+			opaque:    q.tokens.At(end).Is("(") || len(r.Parts) == 1 && slices.ContainsFunc(common, func(name string) bool { return strings.EqualFold(name, r.Parts[0]) }),
 			alone:     b.from == span{r.First, end},
 		})
 	}
 }
 
+// CommonTableNames returns the names that the WITH clauses of s define.
+func CommonTableNames(s sqltext.Tokens) (names []string) {
+	for table := range sqltext.CommonTables(s) {
+		names = append(names, s[table.Name].Text)
+	}
+	return names
+}
+
 // standsInFrom tells a table from the x of EXTRACT(year FROM x) or IS DISTINCT FROM x.
 func (q *Query) standsInFrom(b *block, i int) bool {
 	for open := q.enclosing[i]; open > b.start; open = q.enclosing[open] {
-		if !q.s[open-1].Is("FROM", "JOIN", ",", "(") {
+		if !q.tokens[open-1].Is("FROM", "JOIN", ",", "(") {
 			return false
 		}
 	}
-	return !q.s.At(i - 2).Is("DISTINCT")
+	return !q.tokens.At(i - 2).Is("DISTINCT")
 }
 
 // text returns a span as it was written.
@@ -196,7 +200,7 @@ func (q *Query) text(s span) string {
 	if s.empty() {
 		return ""
 	}
-	return q.sql[q.s[s.start].Start:q.s[s.end-1].End]
+	return q.sql[q.tokens[s.start].Start:q.tokens[s.end-1].End]
 }
 
 // shown returns a span for a sentence: on one line, and shortened if it is long.
@@ -212,9 +216,9 @@ func shorten(text string) string {
 	return strings.ToValidUTF8(text[:maxShown], "") + "..."
 }
 
-// same reports whether two spans have the same tokens, but for their letter case.
+// same reports whether two spans have the same tokens. It ignores the letter case of names.
 func (q *Query) same(a, b span) bool {
-	return slices.EqualFunc(q.s[a.start:a.end], q.s[b.start:b.end], func(x, y sqltext.Token) bool {
+	return slices.EqualFunc(q.tokens[a.start:a.end], q.tokens[b.start:b.end], func(x, y sqltext.Token) bool {
 		return x.Text == y.Text || x.IsName() && strings.EqualFold(x.Text, y.Text)
 	})
 }
@@ -223,7 +227,7 @@ func (q *Query) same(a, b span) bool {
 func (q *Query) split(list span) (parts []span) {
 	start := list.start
 	for i := start; i < list.end; i = q.after(i) {
-		if q.s[i].Is(",") {
+		if q.tokens[i].Is(",") {
 			parts, start = append(parts, span{start, i}), i+1
 		}
 	}
@@ -238,7 +242,7 @@ type item struct {
 
 func (q *Query) items(b *block) (items []item) {
 	for _, part := range q.split(b.list) {
-		last, before := q.s.At(part.end-1), q.s.At(part.end-2)
+		last, before := q.tokens.At(part.end-1), q.tokens.At(part.end-2)
 		switch length := part.end - part.start; {
 		case length > 2 && last.IsName() && before.Is("AS"):
 			items = append(items, item{span{part.start, part.end - 2}, last.Text})
@@ -261,7 +265,9 @@ func (q *Query) outputOf(b *block, e span, a Answer) int {
 
 var aggregates = strings.Fields("COUNT SUM MIN MAX AVG TOTAL STRING_AGG GROUP_CONCAT ARRAY_AGG")
 
-func (q *Query) callsAggregate(i int) bool { return q.s.At(i).Is(aggregates...) && q.s.At(i+1).Is("(") }
+func (q *Query) callsAggregate(i int) bool {
+	return q.tokens.At(i).Is(aggregates...) && q.tokens.At(i+1).Is("(")
+}
 
 func (q *Query) hasAggregate(s span) bool {
 	for i := s.start; i < s.end; i++ {

@@ -12,7 +12,7 @@ import (
 // quoteDoubts suspects text in double quotes that stands where a column would. MySQL
 // reads it as text, so WHERE "country" = 'USA' finds nothing, and ORDER BY "total" sorts nothing.
 func (q *Query) quoteDoubts(Answer) (doubts []Doubt) {
-	for i, t := range q.s {
+	for i, t := range q.tokens {
 		b := q.owner[i]
 		if t.Kind != sqltext.String || q.sql[t.Start] != '"' || b == nil || !q.standsForColumn(b, i) {
 			continue
@@ -33,7 +33,7 @@ func (q *Query) quoteDoubts(Answer) (doubts []Doubt) {
 // standsForColumn reports whether token i is the left side of a comparison, all that an
 // aggregate takes, a key of GROUP BY or ORDER BY, or a result without an alias.
 func (q *Query) standsForColumn(b *block, i int) bool {
-	before, after := q.s.At(i-1), q.s.At(i+1)
+	before, after := q.tokens.At(i-1), q.tokens.At(i+1)
 	switch listed := q.enclosing[i] < b.start && before.Is(",", "BY", "SELECT", "DISTINCT"); {
 	case before.Is("WHERE", "ON", "HAVING", "AND", "OR", "NOT", "WHEN", "(") && after.Is("=", "<", ">", "!", "IN", "IS", "LIKE", "BETWEEN", "NOT"):
 		return true
@@ -48,11 +48,11 @@ func (q *Query) standsForColumn(b *block, i int) bool {
 
 func (q *Query) hasAlias(b *block, name string) bool {
 	for i := b.list.start; i < b.list.end; i++ {
-		alias := q.s[i].Text
-		if q.s[i].Kind == sqltext.String {
-			alias = unquote(q.s[i])
+		alias := q.tokens[i].Text
+		if q.tokens[i].Kind == sqltext.String {
+			alias = unquote(q.tokens[i])
 		}
-		if q.s[i-1].Is("AS") && strings.EqualFold(alias, name) {
+		if q.tokens[i-1].Is("AS") && strings.EqualFold(alias, name) {
 			return true
 		}
 	}

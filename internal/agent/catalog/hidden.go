@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,6 +28,25 @@ func (h *Hidden) Patterns() (tables, columns []string) { return h.tablePatterns,
 // ColumnName names a column, or a whole table if Column is "".
 type ColumnName struct{ Schema, Table, Column string }
 
+// CheckTablePattern refuses a pattern for a hidden table that would silently match nothing.
+func CheckTablePattern(pattern string) error {
+	return checkPattern(pattern, 2, "TABLE or SCHEMA.TABLE")
+}
+
+// CheckColumnPattern is [CheckTablePattern] for a hidden column.
+func CheckColumnPattern(pattern string) error {
+	return checkPattern(pattern, 3, "COLUMN, TABLE.COLUMN or SCHEMA.TABLE.COLUMN")
+}
+
+func checkPattern(pattern string, most int, forms string) error {
+	parts := strings.Split(pattern, ".")
+	blank := slices.ContainsFunc(parts, func(part string) bool { return part == "" || part != strings.TrimSpace(part) })
+	if blank || len(parts) > most || strings.ContainsAny(pattern, "\"`[%?,") {
+		return errors.New("must be " + forms + ", where * stands for any characters, and must stand for any of \" ` [ % ? and a comma")
+	}
+	return nil
+}
+
 // NewHidden takes patterns for [schema.]table and [[schema.]table.]column, in
 // which * stands for any run of characters. Letter case is ignored. It returns nil
 // if there are none.
@@ -37,8 +57,8 @@ func NewHidden(tables, columns []string) *Hidden {
 	return &Hidden{tables: compilePatterns(tables), columns: compilePatterns(columns), tablePatterns: tables, columnPatterns: columns}
 }
 
-// A pattern is matched against the last parts of a whole name. NUL separates the
-// parts there, so that a dot in the pattern may also match a dot within a name.
+// compilePatterns returns expressions that match the last parts of a [subject]. NUL separates
+// the parts there, so that a dot in the pattern may also match a dot within a name.
 func compilePatterns(patterns []string) (compiled []*regexp.Regexp) {
 	wildcards := strings.NewReplacer(`\*`, `[^\x00]*`, `\.`, `[.\x00]`)
 	for _, pattern := range patterns {
@@ -58,7 +78,14 @@ func (h *Hidden) Column(schema, table, column string) bool {
 		h.also != nil && h.also(schema, table, column))
 }
 
-// Unmatched returns the patterns that match none of names, in their order. Each name is a column's.
+// SystemTable is [Hidden.Table] for a table that the server itself provides. Only a
+// pattern that names its schema hides it, so that user* does not take in
+// information_schema.user_mappings.
+func (h *Hidden) SystemTable(schema, table string) bool {
+	return h.Table(schema, table) && !h.Table("", table)
+}
+
+// Unmatched returns the patterns that match none of names, in their order. Each of names is that of a column.
 func (h *Hidden) Unmatched(names []ColumnName) (patterns []string) {
 	for i, pattern := range h.tables {
 		if !slices.ContainsFunc(names, func(n ColumnName) bool { return pattern.MatchString(subject(n.Schema, n.Table)) }) {
@@ -77,10 +104,5 @@ func (h *Hidden) Unmatched(names []ColumnName) (patterns []string) {
 func subject(parts ...string) string { return "\x00" + strings.Join(parts, "\x00") }
 
 func matchesAny(patterns []*regexp.Regexp, name string) bool {
-	for _, pattern := range patterns {
-		if pattern.MatchString(name) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.MatchString(name) })
 }

@@ -40,11 +40,7 @@ func ListItems(d sqltext.Dialect, sql string) (items []string) {
 			start = t.Start
 		}
 		end = t.End
-		if t.Is("(") {
-			depth++
-		} else if t.Is(")") {
-			depth--
-		}
+		depth += t.DepthChange()
 	}
 	return items
 }
@@ -53,12 +49,7 @@ func ListItems(d sqltext.Dialect, sql string) (items []string) {
 func After(d sqltext.Dialect, sql, keyword string) (rests []string) {
 	depth := 0
 	for t := range d.Tokens(sql) {
-		switch {
-		case t.Is("("):
-			depth++
-		case t.Is(")"):
-			depth--
-		case depth == 0 && t.Is(keyword):
+		if depth += t.DepthChange(); depth == 0 && t.Is(keyword) {
 			rests = append(rests, sql[t.End:])
 		}
 	}

@@ -33,8 +33,9 @@ func (f Functions) has(name string) bool {
 	return slices.ContainsFunc(f, func(pattern string) bool { return matches(pattern, name) })
 }
 
-// matches lets a Latin letter outside ASCII stand for any letter, and ignores spaces
-// at the end, since a server may look functions up by a collation that does.
+// matches reports whether name fits pattern. A server may look functions up by a collation that
+// ignores accents and final spaces. So a Latin letter outside ASCII fits any letter, and
+// spaces at the end are ignored.
 func matches(pattern, name string) bool {
 	for _, r := range strings.TrimRight(name, " ") {
 		switch {

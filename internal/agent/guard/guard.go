@@ -46,7 +46,7 @@ func Parse(d sqltext.Dialect, sql string) (sqltext.Tokens, error) {
 		if s != nil {
 			return nil, fail(envelope.InvalidArgument, `"sql" holds a second statement (position %d). Send one in each call.`, position(sql, tokens[0]))
 		}
-		s = tokens // which only a second statement would overwrite
+		s = tokens // Statements reuses this memory only for a second statement
 	}
 	if s == nil {
 		return nil, fail(envelope.InvalidArgument, `"sql" holds no statement`)
@@ -73,11 +73,7 @@ func checkSize(d sqltext.Dialect, sql string) error {
 	}
 	depth, tokens := 0, 0
 	for t := range d.Tokens(sql) {
-		if t.Is("(") {
-			depth++
-		} else if t.Is(")") {
-			depth = max(0, depth-1)
-		}
+		depth = max(0, depth+t.DepthChange())
 		switch tokens++; {
 		case depth > maxNesting:
 			return fail(envelope.InvalidArgument, "parentheses are nested over the limit of %d levels (position %d)", maxNesting, position(sql, t))

@@ -50,7 +50,8 @@ func spellings(word string) []string {
 
 // unspaced reports whether r belongs to a script that runs its words together.
 func unspaced(r rune) bool {
-	const thai = 0xe00                                                                                 // the first of them
+	// Thai comes first of these scripts in Unicode.
+	const thai = 0xe00
 	return r >= thai && (r == 'ー' || r == 'ｰ' || r == 'ﾞ' || r == 'ﾟ' || r == 0x3099 || r == 0x309a || // marks that both kana share
 		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar))
 }

@@ -13,8 +13,8 @@ const maxIndexBytes = 48 << 20
 // Index holds all the entries of a catalog, so that later searches need not read it
 // again. The zero value is empty. Once it is filled, it is safe for concurrent use.
 type Index struct {
-	tables   []tableName
-	numbers  map[tableName]int32
+	tables   []catalog.TableName
+	numbers  map[catalog.TableName]int32
 	texts    []indexedText           // the keys of tablesOf, so that every search has the same order
 	tablesOf map[indexedText][]int32 // many tables have the same column
 	bytes    int
@@ -30,12 +30,12 @@ func (x *Index) Add(e catalog.Entry) {
 		return
 	}
 	if x.numbers == nil {
-		x.numbers, x.tablesOf = map[tableName]int32{}, map[indexedText][]int32{}
+		x.numbers, x.tablesOf = map[catalog.TableName]int32{}, map[indexedText][]int32{}
 	}
-	table, text := tableName{e.Schema, e.Table}, indexedText{e.Column, e.Type, e.Comment}
+	table, text := catalog.TableName{Schema: e.Schema, Name: e.Table}, indexedText{e.Column, e.Type, e.Comment}
 	number, known := x.numbers[table]
 	if !known {
-		number = int32(len(x.tables)) //nolint:gosec // maxIndexBytes bounds it
+		number = int32(len(x.tables)) // maxIndexBytes bounds it
 		x.numbers[table], x.tables = number, append(x.tables, table)
 		x.bytes += perTable + len(e.Schema) + len(e.Table)
 	}
@@ -61,7 +61,7 @@ func (x *Index) Search(fragments []string, found func(catalog.Entry)) {
 		}
 		for _, number := range x.tablesOf[text] {
 			table := x.tables[number]
-			found(catalog.Entry{Schema: table.schema, Table: table.table, Column: text.column, Type: text.columnType, Comment: text.comment})
+			found(catalog.Entry{Schema: table.Schema, Table: table.Name, Column: text.column, Type: text.columnType, Comment: text.comment})
 		}
 	}
 }

@@ -13,13 +13,13 @@ import (
 	"github.com/rowjson/rowjson/internal/agent/catalog"
 )
 
-// MaxWords is how many different words a query may have.
-const MaxWords = 32
+// maxWords is how many different words a query may have.
+const maxWords = 32
 
 // termSet has a bit for each term of a query.
 type termSet uint64
 
-// maxTerms is higher than MaxWords, as unspaced text has a term for nearly each character.
+// maxTerms is higher than maxWords, as unspaced text has a term for nearly each character.
 const maxTerms = 64
 
 // Place is where a table matched.
@@ -61,7 +61,7 @@ type Match struct {
 	terms   termSet   // that match at all
 	named   termSet   // terms that are a word of the table's name or a column's
 	inName  termSet   // terms that are a word of the table's name
-	whole   termSet   // terms that, with other terms only, make up such a name
+	whole   termSet   // terms in such a name whose other words are all terms too
 	// nameIsTerms says that the table's name has no other word.
 	nameIsTerms bool
 	score       float64
@@ -78,18 +78,35 @@ type Column struct {
 // Ranking gathers the matches of one query.
 type Ranking struct {
 	terms   []term
-	tables  map[tableName]*catalog.Table
+	tables  map[catalog.TableName]*catalog.Table
 	matches map[*catalog.Table]*Match
 	// names holds how names matched, since the same column names come up again and again.
 	names map[string]textMatch
 }
 
-type tableName struct{ schema, table string }
-
 // New returns a ranking of tables, which has matched their own names and those of
 // their schemas. It fails on a query that has too many words.
 func New(query string, schemas []catalog.Schema, tables []*catalog.Table) (*Ranking, error) {
-	r := &Ranking{tables: make(map[tableName]*catalog.Table, len(tables)), matches: map[*catalog.Table]*Match{}, names: map[string]textMatch{}}
+	terms, err := parseQuery(query)
+	if err != nil {
+		return nil, err
+	}
+	r := &Ranking{terms: terms, tables: make(map[catalog.TableName]*catalog.Table, len(tables)), matches: map[*catalog.Table]*Match{}, names: map[string]textMatch{}}
+	ofSchema := map[string][2]textMatch{}
+	for _, s := range schemas {
+		ofSchema[s.Name] = [2]textMatch{r.matchText(s.Name, true), r.matchText(s.Comment, false)}
+	}
+	for _, t := range tables {
+		r.tables[catalog.TableName{Schema: t.Schema, Name: t.Name}] = t
+		r.record(t, TableName, r.matchText(t.Name, true))
+		r.record(t, SchemaName, ofSchema[t.Schema][0])
+		r.record(t, SchemaComment, ofSchema[t.Schema][1])
+	}
+	return r, nil
+}
+
+// parseQuery returns the different terms of query. It leaves out fillers, unless there is nothing else.
+func parseQuery(query string) (terms []term, _ error) {
 	words := split(query)
 	if telling := slices.DeleteFunc(slices.Clone(words), func(w string) bool { return slices.Contains(fillers, fold(w)) }); len(telling) > 0 {
 		words = telling
@@ -101,31 +118,21 @@ func New(query string, schemas []catalog.Schema, tables []*catalog.Table) (*Rank
 			if t.unspaced {
 				key = t.stem
 			}
-			if slices.ContainsFunc(r.terms, func(old term) bool { return slices.Contains(old.forms, key) }) {
+			if slices.ContainsFunc(terms, func(old term) bool { return slices.Contains(old.forms, key) }) {
 				continue
 			}
-			if r.terms = append(r.terms, t); !t.unspaced {
+			if terms = append(terms, t); !t.unspaced {
 				spaced++
 			}
 		}
 	}
 	switch {
-	case spaced > MaxWords:
-		return nil, fmt.Errorf("has %d different words, and the limit is %d", spaced, MaxWords)
-	case len(r.terms) > maxTerms:
-		return nil, fmt.Errorf("has %d different words and pairs of characters, and the limit is %d", len(r.terms), maxTerms)
+	case spaced > maxWords:
+		return nil, fmt.Errorf("has %d different words, and the limit is %d", spaced, maxWords)
+	case len(terms) > maxTerms:
+		return nil, fmt.Errorf("has %d different words and pairs of characters, and the limit is %d", len(terms), maxTerms)
 	}
-	ofSchema := map[string][2]textMatch{}
-	for _, s := range schemas {
-		ofSchema[s.Name] = [2]textMatch{r.matchText(s.Name, true), r.matchText(s.Comment, false)}
-	}
-	for _, t := range tables {
-		r.tables[tableName{t.Schema, t.Name}] = t
-		r.record(t, TableName, r.matchText(t.Name, true))
-		r.record(t, SchemaName, ofSchema[t.Schema][0])
-		r.record(t, SchemaComment, ofSchema[t.Schema][1])
-	}
-	return r, nil
+	return terms, nil
 }
 
 // HasWords reports whether the query has anything to look for.
@@ -142,7 +149,7 @@ func (r *Ranking) Fragments() []string {
 
 // Add matches a column or a table's comment. It ignores a table that New was not given.
 func (r *Ranking) Add(e catalog.Entry) {
-	t := r.tables[tableName{e.Schema, e.Table}]
+	t := r.tables[catalog.TableName{Schema: e.Schema, Name: e.Table}]
 	if t == nil {
 		return
 	}
@@ -303,7 +310,7 @@ func (r *Ranking) Rank() (matches []*Match, best int) {
 }
 
 // Sought returns the tables of best that the query most likely asks for. If it has several
-// words and some names have them all, those are the ones. Otherwise it may be any.
+// words, those are the tables whose names have them all. If there is none such, it returns all of best.
 func (r *Ranking) Sought(best []*Match) []*catalog.Table {
 	var all, named []*catalog.Table
 	for _, m := range best {
@@ -335,10 +342,10 @@ func (m *Match) rate(rarity []float64) {
 
 // promoteBest moves the clearly best of the sorted matches to the front, and counts them.
 //
-// Those are the ones that score nearly as well as the first. But a query's words often
-// belong to different tables, as in "customer phone". So they are also a table that is
-// named by those words alone, the few that have a rare word in a name, and the best table
-// for each word that no better one has.
+// A match is among them if it scores nearly as well as the first. But a query's words often
+// belong to different tables, as in "customer phone". So we also take a table that is named by
+// those words alone, one that has a rare word in a name, and the best table for each word
+// that no better table has.
 func promoteBest(matches []*Match, counts []int) (_ []*Match, best int) {
 	const nearly, rare, most = 0.6, 8, 8
 	fewest := slices.Min(slices.DeleteFunc(slices.Clone(counts), func(n int) bool { return n == 0 }))

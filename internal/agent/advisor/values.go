@@ -81,7 +81,7 @@ func plainWords(text string) []string {
 	}, norm.NFD.String(text)))
 }
 
-// The distances between two texts. A slip adds the number of its edits.
+// The distances between two texts, nearest first. A slip, or typing mistake, adds the number of its edits.
 const (
 	respelt     = 0 // they differ in letter case, accents or punctuation
 	abbreviated = 1

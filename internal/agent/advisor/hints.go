@@ -13,9 +13,9 @@ import (
 
 // This file has hints for a statement that has failed. Each returns "" if it does not apply.
 
-// SyntaxHint is for a statement that does not parse, and has syntax of another engine's.
+// SyntaxHint is for a statement that does not parse, and has another engine's syntax.
 func (q *Query) SyntaxHint() string {
-	for i := range q.s {
+	for i := range q.tokens {
 		if count := q.topCount(i); count != "" {
 			return "There is no TOP. End the query with LIMIT " + shorten(count) + "."
 		}
@@ -37,7 +37,7 @@ const (
 
 // unportableSyntax names the syntax that begins at token i, if only some engines have it.
 func (q *Query) unportableSyntax(i int) string {
-	t, next := q.s[i], q.s.At(i+1)
+	t, next := q.tokens[i], q.tokens.At(i+1)
 	switch {
 	case q.keyword(i, "ILIKE"),
 		q.keyword(i, "NULLS") && next.Is("FIRST", "LAST"),
@@ -56,11 +56,11 @@ func (q *Query) unportableSyntax(i int) string {
 	return ""
 }
 
-// FunctionHint is for a message that names a function of another engine's.
+// FunctionHint is for a message that names another engine's function.
 func (q *Query) FunctionHint(message string) string {
 	named := strings.FieldsFunc(message, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) })
-	for i, t := range q.s {
-		if !q.s.At(i+1).Is("(") || !t.Is(named...) {
+	for i, t := range q.tokens {
+		if !q.tokens.At(i+1).Is("(") || !t.Is(named...) {
 			continue
 		}
 		for names, instead := range q.dialect.functions {
@@ -74,8 +74,8 @@ func (q *Query) FunctionHint(message string) string {
 
 // PipesHint is for text that was misread as a number, in a statement that has ||.
 func (q *Query) PipesHint() string {
-	for i, t := range q.s {
-		if q.dialect.pipesMeanOr && t.Is("|") && q.s.At(i+1).Is("|") {
+	for i, t := range q.tokens {
+		if q.dialect.pipesMeanOr && t.Is("|") && q.tokens.At(i+1).Is("|") {
 			return "|| means OR here. To join text, write CONCAT(a, b)."
 		}
 	}
@@ -84,11 +84,11 @@ func (q *Query) PipesHint() string {
 
 // topCount returns the number of a SELECT TOP 3 or TOP (3) whose TOP is token i, or "".
 func (q *Query) topCount(i int) string {
-	count := q.s.At(i + 1)
+	count := q.tokens.At(i + 1)
 	if count.Is("(") {
-		count = q.s.At(i + 2)
+		count = q.tokens.At(i + 2)
 	}
-	if !q.s[i].Is("TOP") || !q.s.At(i-1).Is("SELECT", "DISTINCT") || count.Kind != sqltext.Number {
+	if !q.tokens[i].Is("TOP") || !q.tokens.At(i-1).Is("SELECT", "DISTINCT") || count.Kind != sqltext.Number {
 		return ""
 	}
 	return count.Text
@@ -96,12 +96,12 @@ func (q *Query) topCount(i int) string {
 
 // QuotedTextHint is for a missing column that stands in double quotes where a value would.
 func (q *Query) QuotedTextHint(missing string) string {
-	for i, t := range q.s {
-		if t.Kind != sqltext.Name || q.sql[t.Start] != '"' || !strings.EqualFold(t.Text, missing) || q.s.At(i+1).Is(".") {
+	for i, t := range q.tokens {
+		if t.Kind != sqltext.Name || q.sql[t.Start] != '"' || !strings.EqualFold(t.Text, missing) || q.tokens.At(i+1).Is(".") {
 			continue
 		}
-		before := q.s.At(i - 1)
-		inList := before.Is("(", ",") && q.s.At(q.enclosing[i]-1).Is("IN", "VALUES") && !q.s.At(q.enclosing[i]+1).Is("SELECT")
+		before := q.tokens.At(i - 1)
+		inList := before.Is("(", ",") && q.tokens.At(q.enclosing[i]-1).Is("IN", "VALUES") && !q.tokens.At(q.enclosing[i]+1).Is("SELECT")
 		if inList || before.Is("=", "<", ">", "|", "LIKE", "ILIKE", "THEN", "ELSE", "BETWEEN") {
 			return "Write text in single quotes: " + q.literals([]string{t.Text}, "") + "."
 		}
@@ -111,9 +111,9 @@ func (q *Query) QuotedTextHint(missing string) string {
 
 // AliasHint is for a column that is missing or not grouped, and is an alias of the block that uses it.
 func (q *Query) AliasHint(missing string) string {
-	for i, t := range q.s {
+	for i, t := range q.tokens {
 		b := q.owner[i]
-		if b == nil || !t.IsName() || !strings.EqualFold(t.Text, missing) || q.s.At(i-1).Is(".") || q.withinAggregate(b, i) {
+		if b == nil || !t.IsName() || !strings.EqualFold(t.Text, missing) || q.tokens.At(i-1).Is(".") || q.withinAggregate(b, i) {
 			continue
 		}
 		for _, it := range q.items(b) {
@@ -125,11 +125,11 @@ func (q *Query) AliasHint(missing string) string {
 			}
 			hint := fmt.Sprintf("The alias %s cannot be used there. Repeat its expression", shorten(t.Text))
 			switch {
-			case b.where.has(i) && q.s[it.expression.start:it.expression.end].Has("OVER"):
+			case b.where.has(i) && q.tokens[it.expression.start:it.expression.end].Has("OVER"):
 				return fmt.Sprintf("The alias %s cannot be used there. Put the query in a subquery, and filter outside it.", shorten(t.Text))
 			case b.where.has(i) && q.hasAggregate(it.expression):
 				return hint + ", in HAVING: " + q.shown(it.expression) + "."
-			case b.where.has(i), b.having.has(i), b.list.has(i) && i >= defined.end && !q.s[i-1].Is("AS"):
+			case b.where.has(i), b.having.has(i), b.list.has(i) && i >= defined.end && !q.tokens[i-1].Is("AS"):
 				return hint + ": " + q.shown(it.expression) + "."
 			}
 		}
@@ -137,8 +137,9 @@ func (q *Query) AliasHint(missing string) string {
 	return ""
 }
 
-// UnquotedNameHint is for one of names that the statement has without the quotes that it
-// needs, as in FROM Order Details. A name of one word must be a keyword that message points at.
+// UnquotedNameHint is for a statement that has one of names without the quotes that it needs,
+// as in FROM Order Details. A name of one word counts only if it is a keyword, and message quotes
+// it or the word after it.
 func (q *Query) UnquotedNameHint(names []string, message string) string {
 	const longest = 6 // tokens
 	byText := map[string]string{}
@@ -146,15 +147,15 @@ func (q *Query) UnquotedNameHint(names []string, message string) string {
 		byText[strings.ToLower(name)] = name
 	}
 	pointsAt := func(i int) bool {
-		return strings.Contains(message, `"`+q.s.At(i).Text+`"`) || strings.Contains(message, `'`+q.s.At(i).Text)
+		return strings.Contains(message, `"`+q.tokens.At(i).Text+`"`) || strings.Contains(message, `'`+q.tokens.At(i).Text)
 	}
-	for i, t := range q.s {
-		if t.Kind != sqltext.Word && t.Kind != sqltext.Number || !q.s.At(i-1).Is("FROM", "JOIN", "INTO", "UPDATE", "SET", ",", ".", "(", "=", "*") && !q.keyword(i-1, operandStarts...) {
+	for i, t := range q.tokens {
+		if t.Kind != sqltext.Word && t.Kind != sqltext.Number || !q.tokens.At(i-1).Is("FROM", "JOIN", "INTO", "UPDATE", "SET", ",", ".", "(", "=", "*") && !q.keyword(i-1, operandStarts...) {
 			continue
 		}
-		for end := min(i+longest, len(q.s)); end > i; end-- {
+		for end := min(i+longest, len(q.tokens)); end > i; end-- {
 			written := strings.ToLower(q.text(span{i, end}))
-			isKeyword := sqltext.IsReserved(written) && !q.s.At(end).Is("BY") && (pointsAt(i) || pointsAt(end))
+			isKeyword := sqltext.IsReserved(written) && !q.tokens.At(end).Is("BY") && (pointsAt(i) || pointsAt(end))
 			if name, ok := byText[written]; ok && (end > i+1 || isKeyword) {
 				return "Quote the name: " + q.quoteName(name) + "."
 			}
@@ -165,14 +166,15 @@ func (q *Query) UnquotedNameHint(names []string, message string) string {
 
 // EnumHint is for a message that refuses a value for one of columns, by its type or its name.
 func (q *Query) EnumHint(columns []catalog.Column, message string) string {
+	words := strings.FieldsFunc(message, func(r rune) bool { return strings.ContainsRune(` :".`, r) })
 	for _, c := range columns {
 		labels := enumLabels(cmp.Or(c.Detail, c.Type))
 		typeName := strings.Trim(c.Type[strings.LastIndex(c.Type, ".")+1:], `"[]`)
-		ofType := slices.ContainsFunc(strings.FieldsFunc(message, func(r rune) bool { return strings.ContainsRune(` :".`, r) }), func(word string) bool { return word == typeName })
+		ofType := slices.Contains(words, typeName)
 		if labels == nil || !ofType && !strings.Contains(message, "'"+c.Name+"'") {
 			continue
 		}
-		for _, t := range q.s {
+		for _, t := range q.tokens {
 			text := unquote(t)
 			if t.Kind != sqltext.String || slices.Contains(labels, text) || ofType && !strings.Contains(message, `"`+text+`"`) {
 				continue
