@@ -9,13 +9,6 @@ import (
 	"github.com/rowjson/rowjson/tools"
 )
 
-// eachSession runs fn on the session that has a pipeline, and on the one that has none.
-func eachSession(t *testing.T, d *dbtest.Database, fn func(a agent)) {
-	for _, driver := range []string{"pgx+json", "middleware+json"} {
-		t.Run(driver, func(t *testing.T) { fn(newAgent(t, d.Open(t, driver))) })
-	}
-}
-
 func TestNoToolGivesACredentialOrAnEarlierCallsValue(t *testing.T) {
 	t.Parallel()
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {

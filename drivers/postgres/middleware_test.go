@@ -41,7 +41,7 @@ func TestSessionThroughMiddleware(t *testing.T) {
 		subject := enginetest.On(t, s)
 		subject.Driver = "middleware"
 		enginetest.RunPostgresSession(t, subject)
-		a := newAgent(t, s.NewDatabase(t).Open(t, "middleware+json"))
+		a := newAgent(t, s.SharedDatabase().Open(t, "middleware+json"))
 		a.call("run_query", "SELECT repeat('x', 5000000)", envelope.ResultTooLarge)
 		a.wantRows("SELECT 1", "[[1]]")
 	}, "postgres")
@@ -50,7 +50,7 @@ func TestSessionThroughMiddleware(t *testing.T) {
 // pgx moves a clock time that its ScanLocation skips, before Capture sees it.
 func TestScanLocationChangesOnlyACapturedTimeThatItSkips(t *testing.T) {
 	t.Parallel()
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+	eachServer(t, func(t *testing.T, d *dbtest.Database) {
 		newYork, err := time.LoadLocation("America/New_York")
 		must(t, err)
 		config, err := pgx.ParseConfig(d.DSN)

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/drivers/postgres"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
@@ -20,12 +18,8 @@ func TestNativeQueryWritesEveryFormat(t *testing.T) {
 	page := func(size int) func(io.Writer) io.Writer {
 		return rowjson.Page{Size: size, Next: func(last rowjson.Row) any { return last.Text("row_id") }}.Writer
 	}
-	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
-		conn, err := pgx.Connect(t.Context(), s.NewDatabase(t).DSN)
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer conn.Close(t.Context())
+	eachServer(t, func(t *testing.T, d *dbtest.Database) {
+		conn := connect(t, d)
 		for _, c := range []struct {
 			format rowjson.Format
 			page   func(io.Writer) io.Writer
@@ -42,9 +36,7 @@ func TestNativeQueryWritesEveryFormat(t *testing.T) {
 			{rowjson.Array, page(3), join, 3, `{"rowId":3,"ids":[1,2,3]}],"next":null}` + "\n"},
 		} {
 			streamer, err := postgres.New(rowjson.Options{Format: c.format, Nest: c.query == join, Rules: &rowjson.Rules{Name: rowjson.CamelCase}})
-			if err != nil {
-				t.Fatal(err)
-			}
+			must(t, err)
 			var out strings.Builder
 			var w io.Writer = &out
 			if c.page != nil {
@@ -54,5 +46,5 @@ func TestNativeQueryWritesEveryFormat(t *testing.T) {
 				t.Errorf("%s: got %q, %v\nwant it to end with %q", c.format, &out, err, c.ending)
 			}
 		}
-	}, "postgres")
+	})
 }

@@ -25,29 +25,6 @@ import (
 	"github.com/rowjson/rowjson/rowhttp"
 )
 
-func connect(t *testing.T, d *dbtest.Database) *pgx.Conn {
-	conn, err := pgx.Connect(t.Context(), d.DSN)
-	must(t, err)
-	t.Cleanup(func() { _ = conn.Close(context.Background()) })
-	return conn
-}
-
-func newPool(t *testing.T, d *dbtest.Database) *pgxpool.Pool {
-	pool, err := pgxpool.New(t.Context(), d.DSN)
-	must(t, err)
-	t.Cleanup(pool.Close)
-	return pool
-}
-
-func begin(t *testing.T, on interface {
-	Begin(context.Context) (pgx.Tx, error)
-}) pgx.Tx {
-	tx, err := on.Begin(t.Context())
-	must(t, err)
-	t.Cleanup(func() { _ = tx.Rollback(context.Background()) })
-	return tx
-}
-
 // queriers returns each kind that is not in a transaction.
 func queriers(t *testing.T, d *dbtest.Database) []postgres.Querier {
 	pool := newPool(t, d)
@@ -55,21 +32,6 @@ func queriers(t *testing.T, d *dbtest.Database) []postgres.Querier {
 	must(t, err)
 	t.Cleanup(held.Release)
 	return []postgres.Querier{connect(t, d), pool, held}
-}
-
-func native(t *testing.T, o rowjson.Options, q postgres.Querier, query string, args ...any) string {
-	s, err := postgres.New(o)
-	must(t, err)
-	var out strings.Builder
-	_ = s.Query(t.Context(), &out, q, query, args...) // the document has the verdict
-	return out.String()
-}
-
-func wantRows(t *testing.T, document, want string) {
-	t.Helper()
-	if got := envelopetest.Rows(envelopetest.Want(t, document, "").Data[0]); got != want {
-		t.Errorf("\n got %s\nwant %s", got, want)
-	}
 }
 
 // goValues shows what a program's encoder is given, in every other column.
@@ -175,7 +137,7 @@ func (w blockedWriter) Write(p []byte) (int, error) {
 
 func TestNativePoolGetsItsConnectionBackWhileTheWriterBlocks(t *testing.T) {
 	t.Parallel()
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+	eachServer(t, func(t *testing.T, d *dbtest.Database) {
 		pool := newPool(t, d)
 		ctx, cancel := context.WithCancel(t.Context())
 		err := postgres.Query(ctx, blockedWriter{func() {
@@ -210,7 +172,7 @@ func TestNativeTransactionSurvivesALimitAndRefusesOnceEnded(t *testing.T) {
 
 func TestNativeNamesWhatItCannotRunOn(t *testing.T) {
 	t.Parallel()
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+	eachServer(t, func(t *testing.T, d *dbtest.Database) {
 		pool, conn := newPool(t, d), connect(t, d)
 		wantRows(t, native(t, rowjson.Options{}, struct{ *pgxpool.Pool }{pool}, "SELECT 1"), "[[1]]")
 		envelopetest.Want(t, native(t, rowjson.Options{}, struct{ postgres.Querier }{pool}, "SELECT 1"), envelope.InvalidArgument)
@@ -224,7 +186,7 @@ func TestNativeNamesWhatItCannotRunOn(t *testing.T) {
 
 func TestNativeVerdictSetsTheHTTPStatus(t *testing.T) {
 	t.Parallel()
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+	eachServer(t, func(t *testing.T, d *dbtest.Database) {
 		pool := newPool(t, d)
 		one, err := postgres.New(rowjson.Options{MinRows: 1})
 		must(t, err)
@@ -242,7 +204,7 @@ func TestNativeVerdictSetsTheHTTPStatus(t *testing.T) {
 
 func TestKeptPlanServesOnlyTheSameColumns(t *testing.T) {
 	t.Parallel()
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+	eachServer(t, func(t *testing.T, d *dbtest.Database) {
 		conn, general := connect(t, d), d.Open(t, "pgx")
 		queries := []string{"SELECT 1 AS a, 2 AS a", "SELECT 1 AS a, 2 AS b", "SELECT 1 AS a, true AS b", "SELECT 1 AS a"}
 		for i := range 40 { // more than a connection keeps

@@ -4,14 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
-	"encoding/json"
 	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/cursor"
@@ -19,89 +16,6 @@ import (
 	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/tools"
 )
-
-func eachDatabase(t *testing.T, fn func(t *testing.T, d *dbtest.Database)) {
-	t.Helper()
-	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) { fn(t, s.NewDatabase(t)) }, "postgres")
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// agent calls the tools on a pool of one connection.
-type agent struct {
-	*testing.T
-	db    *sql.DB
-	tools []*tools.Tool
-}
-
-func newAgent(t *testing.T, db *sql.DB) agent {
-	db.SetMaxOpenConns(1)
-	ts, err := tools.New([]tools.Source{{Name: "shop", DB: db, AllowWrites: true}}, tools.Options{Timeout: time.Minute})
-	must(t, err)
-	return agent{t, db, ts}
-}
-
-func (a agent) as(role string, settings map[string]string) agent {
-	var err error
-	a.tools, err = tools.For(a.tools, tools.Caller{Name: "ada", Role: role, Settings: settings, AllowWrites: true})
-	must(a, err)
-	return a
-}
-
-func (a agent) call(name, statement string, code envelope.Code) envelope.Envelope {
-	a.Helper()
-	input, err := json.Marshal(map[string]string{"sql": statement})
-	must(a, err)
-	return a.callWith(name, string(input), code)
-}
-
-func (a agent) callWith(name, input string, code envelope.Code) envelope.Envelope {
-	a.Helper()
-	for _, tool := range a.tools {
-		if tool.Name() == name {
-			text, err := tool.Call(a.Context(), input)
-			must(a, err)
-			return envelopetest.Want(a, text, code)
-		}
-	}
-	a.Fatalf("there is no tool %s", name)
-	return envelope.Envelope{}
-}
-
-func (a agent) wantRows(query, want string) {
-	a.Helper()
-	if got := envelopetest.Rows(a.call("run_query", query, "").Data[0]); got != want {
-		a.Errorf("%s:\n got %s\nwant %s", query, got, want)
-	}
-}
-
-// own runs a statement of the application's, and returns its first cell.
-func (a agent) own(statement string) (cell string) {
-	a.Helper()
-	rows, err := a.db.Query(statement)
-	must(a, err)
-	defer rows.Close()
-	if rows.Next() {
-		must(a, rows.Scan(&cell))
-	}
-	must(a, rows.Err())
-	return cell
-}
-
-// openWith opens pgx without the ping that it sends after an idle second.
-func openWith(t *testing.T, d *dbtest.Database, tracer pgx.QueryTracer) *sql.DB {
-	config, err := pgx.ParseConfig(d.DSN)
-	must(t, err)
-	config.Tracer = tracer
-	db := stdlib.OpenDB(*config, stdlib.OptionShouldPing(func(context.Context, stdlib.ShouldPingParams) bool { return false }))
-	t.Cleanup(func() { _ = db.Close() })
-	return db
-}
 
 func TestReadTakesOneRoundTripWithARoleToo(t *testing.T) {
 	t.Parallel()
@@ -155,7 +69,7 @@ func TestRoleOrSettingThatWouldNotHoldIsRefused(t *testing.T) {
 
 func TestStatementTimeoutIsOnlyEverLowered(t *testing.T) {
 	t.Parallel()
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+	eachServer(t, func(t *testing.T, d *dbtest.Database) {
 		a := newAgent(t, d.Open(t, "pgx+json"))
 		const seconds = "SELECT ceil(setting::int / 10000.0)::int * 10 FROM pg_settings WHERE name = 'statement_timeout'"
 		for _, c := range []struct{ own, inCall string }{{"0", "[[60]]"}, {"20s", "[[20]]"}, {"1h", "[[60]]"}, {"9500ms", "[[10]]"}, {"0", "[[60]]"}} {
@@ -178,7 +92,7 @@ func TestStatementTimeoutIsOnlyEverLowered(t *testing.T) {
 
 func TestLockThatTheApplicationTakesBetweenCallsIsKept(t *testing.T) {
 	t.Parallel()
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+	eachServer(t, func(t *testing.T, d *dbtest.Database) {
 		a := newAgent(t, d.Open(t, "pgx"))
 		a.wantRows("SELECT 1", "[[1]]")
 		a.own("SELECT pg_advisory_lock(5)")
@@ -215,7 +129,7 @@ func TestHugeRowIsRefusedBeforeItIsRead(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		d.Exec(t, "CREATE TABLE t (n int)")
 		a := newAgent(t, d.Open(t, "pgx+json"))
-		const huge = "repeat(repeat(chr(1), 1000), 30000)"
+		const huge = "repeat(repeat(chr(1), 1000), 11000)" // more than the call may allocate
 		for statement, tool := range map[string]string{
 			"SELECT 1 AS n, " + huge + " AS big":                                                "run_query",
 			"SELECT CASE g WHEN 2 THEN " + huge + " END AS big FROM generate_series(1, 3) AS g": "run_query",
@@ -245,7 +159,7 @@ func TestMessageThatQuotesAHugeValueIsRefusedAndItsWriteRolledBack(t *testing.T)
 			"CREATE FUNCTION late() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM warn("+huge+"); RETURN NULL; END $$",
 			"CREATE CONSTRAINT TRIGGER late AFTER INSERT ON t INITIALLY DEFERRED FOR EACH ROW WHEN (NEW.n = 7) EXECUTE FUNCTION late()")
 		for _, driver := range []string{"pgx+json", "middleware+json"} {
-			a := newAgent(t, d.Open(t, driver))
+			a := newAgent(t, d.Open(t, driver, "log_min_messages=fatal")) // the server is slow to log such errors
 			for _, value := range []string{"warn(" + huge + ")", huge + "::int", "7"} {
 				e := a.call("execute_sql", "INSERT INTO t VALUES ("+value+")", envelope.ResultTooLarge)
 				if !strings.HasSuffix(e.Summary, "quotes a long value. It was rolled back.") {
@@ -354,7 +268,7 @@ func TestBytesThatAreNotUTF8AreHexInADatabaseWithNoEncoding(t *testing.T) {
 
 func TestToolsValuesDoNotDependOnTheSessionsSettings(t *testing.T) {
 	t.Parallel()
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+	eachServer(t, func(t *testing.T, d *dbtest.Database) {
 		a := newAgent(t, d.Open(t, "pgx", "extra_float_digits=-3", "timezone=Asia/Kolkata"))
 		const query, want = "SELECT date '2024-03-05', timestamptz '2024-03-05 01:02:03Z', 0.1::float8 + 0.2", `[["2024-03-05","2024-03-05T06:32:03+05:30",0.30000000000000004]]`
 		a.wantRows(query, want)
@@ -377,7 +291,7 @@ func (r *traced) TraceQueryEnd(_ context.Context, _ *pgx.Conn, data pgx.TraceQue
 
 func TestPgxTracerSeesTheCallersStatement(t *testing.T) {
 	t.Parallel()
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+	eachServer(t, func(t *testing.T, d *dbtest.Database) {
 		var tracer traced
 		newAgent(t, openWith(t, d, &tracer)).wantRows("VALUES (7), (8)", "[[7],[8]]")
 		if got := strings.Join(tracer.log, "; "); got != "VALUES (7), (8); SELECT 2" {

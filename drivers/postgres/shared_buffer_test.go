@@ -18,10 +18,6 @@ import (
 	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 )
 
-func eachConn(t *testing.T, fn func(*testing.T, *dbtest.Database, *pgx.Conn)) {
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) { fn(t, d, connect(t, d)) })
-}
-
 // lastRows is a Querier that keeps the rows that it has returned last.
 type lastRows struct {
 	pgx.Tx
@@ -35,8 +31,8 @@ func (q *lastRows) Query(ctx context.Context, sql string, args ...any) (_ pgx.Ro
 
 // It is not parallel, since it changes what the process takes pgx's version for.
 func TestResultsAreTheSameFromTheSharedBufferAndThePublicWay(t *testing.T) {
-	eachConn(t, func(t *testing.T, d *dbtest.Database, conn *pgx.Conn) {
-		general := d.Open(t, "pgx")
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		conn, general := connect(t, d), d.Open(t, "pgx")
 		d.Exec(t, "CREATE FUNCTION noisy(n int) RETURNS int LANGUAGE plpgsql AS $$ BEGIN IF n % 97 = 0 THEN RAISE NOTICE 'n'; END IF; RETURN n; END $$")
 		for _, c := range []struct {
 			columns string
@@ -81,7 +77,7 @@ func TestResultsAreTheSameFromTheSharedBufferAndThePublicWay(t *testing.T) {
 
 func TestApplicationsMessageLimitHoldsAndIsKept(t *testing.T) {
 	t.Parallel()
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+	eachServer(t, func(t *testing.T, d *dbtest.Database) {
 		a := newAgent(t, d.Open(t, "pgx+json"))
 		conn, err := a.db.Conn(t.Context())
 		must(t, err)
@@ -114,12 +110,11 @@ func (r everyOther) Next() bool {
 }
 
 func TestWhoeverFollowsRowsSeesThemAll(t *testing.T) {
-	eachConn(t, func(t *testing.T, _ *dbtest.Database, conn *pgx.Conn) {
+	t.Parallel()
+	eachServer(t, func(t *testing.T, d *dbtest.Database) {
 		const query = "SELECT generate_series(1, 1000)"
-		tx, err := conn.Begin(t.Context())
-		if err != nil {
-			t.Fatal(err)
-		}
+		conn := connect(t, d)
+		tx := begin(t, conn)
 		var out, trace strings.Builder
 		must(t, postgres.Query(t.Context(), &out, evenRows{tx}, query))
 		if e := envelopetest.Want(t, out.String(), ""); e.Summary != "500 rows" {

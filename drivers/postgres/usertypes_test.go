@@ -104,7 +104,7 @@ func TestChangedColumnIsLookedUpAgain(t *testing.T) {
 
 func TestIntervalIsInTheSessionsStyle(t *testing.T) {
 	t.Parallel()
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+	eachServer(t, func(t *testing.T, d *dbtest.Database) {
 		conn := connect(t, d)
 		for style, want := range map[string]string{"postgres": `[["1 day",["1 day"]]]`, "iso_8601": `[["P1D",["P1D"]]]`} {
 			_, err := conn.Exec(t.Context(), "SET IntervalStyle = "+style)

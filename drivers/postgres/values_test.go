@@ -150,7 +150,7 @@ func TestScriptHasAnElementForEachStatement(t *testing.T) {
 
 func TestFailureBlamesTheSideThatCausedIt(t *testing.T) {
 	t.Parallel()
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+	eachServer(t, func(t *testing.T, d *dbtest.Database) {
 		db := d.Open(t, "pgx+json")
 		for _, c := range []struct {
 			query string
@@ -182,7 +182,7 @@ func (q ownQuerier) QueryContext(ctx context.Context, query string, args ...any)
 
 func TestWhatTheDriversOwnRowsWouldLoseIsRefused(t *testing.T) {
 	t.Parallel()
-	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+	eachServer(t, func(t *testing.T, d *dbtest.Database) {
 		const simple = "default_query_exec_mode=simple_protocol"
 		wrapped, bare := d.Open(t, "pgx+json", simple), d.Open(t, "pgx", simple)
 		for query, want := range map[string]envelope.Code{

@@ -18,13 +18,13 @@ func TestConformance(t *testing.T) {
 		subject.Driver, subject.Settings = "postgres", nil
 		enginetest.Run(t, subject)
 		enginetest.RunPostgresSession(t, subject)
-		programtest.Run(t, func(w io.Writer, query string) error { return run(t.Context(), w, s.NewDatabase(t).DSN, query) })
+		programtest.Run(t, func(w io.Writer, query string) error { return run(t.Context(), w, s.SharedDatabase().DSN, query) })
 	}, "postgres")
 }
 
 func TestCancelDuringTheLookUpOfTypesKeepsTheConnection(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
-		d, link := s.NewDatabase(t).ThroughProxy(t)
+		d, link := s.SharedDatabase().ThroughProxy(t)
 		db := d.Open(t, "postgres+json")
 		db.SetMaxOpenConns(1)
 		if _, err := db.Exec("CREATE TEMP TABLE mine (n int)"); err != nil {

@@ -22,6 +22,6 @@ func TestConformance(t *testing.T) {
 		subject.Lost = map[string]string{"warning": ""} // it drops notices
 		enginetest.Run(t, subject)
 		enginetest.RunPostgresSession(t, subject)
-		programtest.Run(t, func(w io.Writer, query string) error { return run(t.Context(), w, s.NewDatabase(t).DSN, query) })
+		programtest.Run(t, func(w io.Writer, query string) error { return run(t.Context(), w, s.SharedDatabase().DSN, query) })
 	}, "postgres")
 }

@@ -14,7 +14,7 @@ import (
 
 func TestPoolIsQueriedDirectlyAndThroughDatabaseSQL(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
-		d := s.NewDatabase(t)
+		d := s.SharedDatabase()
 		var out strings.Builder
 		if err := run(t.Context(), &out, d.DSN); err != nil {
 			t.Fatal(err)
@@ -29,7 +29,7 @@ func TestPoolIsQueriedDirectlyAndThroughDatabaseSQL(t *testing.T) {
 
 func TestCapturedCallsGiveTheirConnectionBackToThePool(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
-		pool, err := pgxpool.New(t.Context(), s.NewDatabase(t).DSN)
+		pool, err := pgxpool.New(t.Context(), s.SharedDatabase().DSN)
 		if err != nil {
 			t.Fatal(err)
 		}

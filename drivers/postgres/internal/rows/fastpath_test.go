@@ -113,7 +113,7 @@ func documentOf(t *rapid.T, q rowjson.Querier, query string, args ...any) string
 
 func TestFastPathGivesTheSameBytesAsTheGeneralOne(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
-		d := s.NewDatabase(t)
+		d := s.SharedDatabase()
 		general := d.Open(t, "pgx")
 		fast := map[string]*sql.DB{
 			"binary": d.Open(t, "pgx+json"),
@@ -166,7 +166,7 @@ func TestBuiltinsAgreeWithTheServer(t *testing.T) {
 		const query = `SELECT string_agg(format('%s %s %s %s', upper(typname), oid, typarray, typdelim), E'\n' ORDER BY typname::text COLLATE "C")
 			FROM pg_type WHERE oid < 10000 AND typarray <> 0 AND typtype <> 'c'`
 		var server string
-		if err := s.NewDatabase(t).Open(t, "pgx").QueryRow(query).Scan(&server); err != nil {
+		if err := s.SharedDatabase().Open(t, "pgx").QueryRow(query).Scan(&server); err != nil {
 			t.Fatal(err)
 		}
 		var ours []string
