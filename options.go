@@ -93,10 +93,9 @@ func New(o Options) (*Streamer, error) {
 			MaxRows: o.MaxRows, MaxBytes: o.MaxBytes, MinRows: o.MinRows, MinRowsAffected: o.MinRowsAffected,
 		},
 		Types: o.Types,
-		Rules: o.Rules.internal(),
 	}
-	if o.Rules != nil {
-		checked.Document.Rename = o.Rules.Name
+	if r := o.Rules; r != nil {
+		checked.Document.Rename, checked.EncoderRule, checked.FailureRule = r.Name, encoderRule(r.Encoder), r.Failure
 	}
 	err := checked.Document.Check()
 	if err == nil && o.Engine != "" {
@@ -108,16 +107,12 @@ func New(o Options) (*Streamer, error) {
 	return (*Streamer)(call.NewStreamer(checked)), nil
 }
 
-// internal copies r, so that a later change to it has no effect.
-func (r *Rules) internal() *options.Rules {
-	if r == nil {
+// encoderRule adapts a Rules.Encoder, which may be nil, to the internal type of a column.
+func encoderRule(rule func(Column) (encode.Func, envelope.Type)) func(cursor.Column) (encode.Func, envelope.Type) {
+	if rule == nil {
 		return nil
 	}
-	rules := &options.Rules{Failure: r.Failure}
-	if encoder := r.Encoder; encoder != nil {
-		rules.Encoder = func(c cursor.Column) (encode.Func, envelope.Type) {
-			return encoder(Column{Name: c.Name, DatabaseType: c.DatabaseType, Type: c.Type})
-		}
+	return func(c cursor.Column) (encode.Func, envelope.Type) {
+		return rule(Column{Name: c.Name, DatabaseType: c.DatabaseType, Type: c.Type})
 	}
-	return rules
 }

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
-	"encoding/binary"
 	"io"
 
-	"github.com/rowjson/rowjson/encode"
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/engine"
@@ -27,7 +25,8 @@ type Source struct {
 	Conn driver.Conn
 }
 
-// try runs a query beneath any middleware, which should see only the application's.
+// try runs a query of our own. It goes beneath any middleware, which should see only the
+// application's queries.
 func (s *Source) try(sql string) error {
 	rows, err := cursor.Statement{Conn: cursor.Conn{Top: s.Conn}, SQL: sql}.OpenPrepared(context.WithoutCancel(s.Context))
 	if err != nil {
@@ -39,34 +38,27 @@ func (s *Source) try(sql string) error {
 // Entry is one statement's place in a document.
 type Entry struct {
 	recorder *Recorder
-	outer    *Entry
+	outer    *Entry // the same statement's entry in an enclosing capture
 	source   Source
 	engine   engine.Engine
 	omitted  bool // its results stay out of the document, though its failure counts
 
 	// The recorder's lock guards the rest.
-	plan     cursor.Plan
-	keys     document.Keys
-	encoders []encode.Func
-	open     bool // within a result set
-	closed   bool
+	plan    cursor.Plan
+	keys    document.Keys
+	columns []cursor.Column
+	open    bool // within a result set
+	closed  bool
 
 	// These hold the entry's output until all earlier entries have been written.
 	steps   []func(*document.Writer) error
 	batch   *[]byte // the rows of the last step, each after its length
-	waiting int     // bytes in all
+	waiting int     // the bytes that they take
 }
 
-const (
-	// stepSize is about what a waiting step or entry takes, besides its text.
-	stepSize = 96
-	// batchSize is how many bytes of waiting rows share a step.
-	batchSize = 32 << 10
-)
-
-// each runs fn under the lock of every capture that still records e's statement.
+// inEachCapture runs fn under the lock of every capture that still records e's statement.
 // It then waits for that capture's writer, for as long as the statement may run.
-func (e *Entry) each(fn func(*Entry)) {
+func (e *Entry) inEachCapture(fn func(*Entry)) {
 	for ; e != nil; e = e.outer {
 		if e.locked(fn) {
 			e.recorder.relay.wait(e.source.Context.Done(), e.source.TxContext.Done())
@@ -85,32 +77,15 @@ func (e *Entry) locked(fn func(*Entry)) (flushed bool) {
 	return r.flushed
 }
 
-func (e *Entry) first() bool { return len(e.recorder.queue) > 0 && e.recorder.queue[0] == e }
-
-// do runs write now if e is first in the queue, and otherwise once it is.
-func (e *Entry) do(size int, write func(*document.Writer) error) {
-	if e.first() {
-		e.recorder.write(write)
-		return
-	}
-	e.steps, e.batch = append(e.steps, write), nil
-	e.hold(size + stepSize)
-}
-
-func (e *Entry) hold(size int) {
-	e.waiting += size
-	e.recorder.hold(size)
-}
-
 // Result records what query, which returned no rows, has done.
 func (e *Entry) Result(query string, result driver.Result) {
-	e.each(func(e *Entry) {
+	e.inEachCapture(func(e *Entry) {
 		if e.omitted {
 			e.noteSuccess(query, true)
 			return
 		}
 		header, outcome := e.plan.Header(nil), engine.CheckedOutcome(e.engine, query, result, e.source.try)
-		e.do(0, func(d *document.Writer) error {
+		e.inTurn(0, func(d *document.Writer) error {
 			d.Begin(header)
 			d.EndStatement(outcome)
 			return nil
@@ -118,8 +93,8 @@ func (e *Entry) Result(query string, result driver.Result) {
 	})
 }
 
-// noteSuccess tells the recorder if query, which was omitted, is a write. Anything that
-// is sent as an Exec counts as one, except for statements such as SET and BEGIN.
+// noteSuccess is called when an omitted statement succeeds, and tells the recorder if it was a
+// write. Anything that is sent as an Exec counts as one, except for statements such as SET and BEGIN.
 func (e *Entry) noteSuccess(query string, isExec bool) {
 	if e.recorder.changed {
 		return
@@ -133,7 +108,7 @@ func (e *Entry) noteSuccess(query string, isExec bool) {
 
 // begin starts a result set. One that is still open becomes partial.
 func (e *Entry) begin(rows driver.Rows) {
-	e.each(func(e *Entry) {
+	e.inEachCapture(func(e *Entry) {
 		e.endResult(false)
 		if e.omitted {
 			e.open = true
@@ -145,8 +120,8 @@ func (e *Entry) begin(rows driver.Rows) {
 		for _, name := range header.Columns {
 			size += len(name) + 16
 		}
-		e.keys, e.encoders, e.open = e.recorder.doc.Prepare(&header), cursor.Encoders(columns), true
-		e.do(size, func(d *document.Writer) error { d.Begin(header); return nil })
+		e.keys, e.columns, e.open = e.recorder.doc.Prepare(&header), columns, true
+		e.inTurn(size, func(d *document.Writer) error { d.Begin(header); return nil })
 		if err := e.plan.Err(); err != nil {
 			e.recorder.stop(err)
 		}
@@ -154,17 +129,17 @@ func (e *Entry) begin(rows driver.Rows) {
 }
 
 // row records the row whose cells appendCells appends, before it returns.
-func (e *Entry) row(appendCells func([]byte, document.Keys, []encode.Func) ([]byte, error)) {
-	e.each(func(e *Entry) {
+func (e *Entry) row(appendCells func([]byte, document.Keys, []cursor.Column) ([]byte, error)) {
+	e.inEachCapture(func(e *Entry) {
 		if !e.open || e.omitted {
 			return
 		}
-		r, direct := e.recorder, e.first()
+		r, direct := e.recorder, e.isFirst()
 		dst := r.scratch[:0]
 		if direct {
 			dst = r.doc.StartRow()
 		}
-		switch row, err := appendCells(dst, e.keys, e.encoders); {
+		switch row, err := appendCells(dst, e.keys, e.columns); {
 		case err != nil:
 			e.fail(err)
 		case e.plan.Err() != nil:
@@ -178,43 +153,20 @@ func (e *Entry) row(appendCells func([]byte, document.Keys, []encode.Func) ([]by
 	})
 }
 
-func (e *Entry) holdRow(row []byte) {
-	if e.batch == nil || len(*e.batch) >= batchSize {
-		batch := new([]byte)
-		e.do(0, func(d *document.Writer) error { return addRows(d, *batch) })
-		e.batch = batch
-	}
-	before := cap(*e.batch)
-	*e.batch = append(binary.AppendUvarint(*e.batch, uint64(len(row))), row...)
-	e.hold(cap(*e.batch) - before)
-}
-
-func addRows(d *document.Writer, batch []byte) error {
-	for len(batch) > 0 {
-		length, n := binary.Uvarint(batch)
-		end := n + int(length)
-		if err := d.AddRow(append(d.StartRow(), batch[n:end]...)); err != nil {
-			return err
-		}
-		batch = batch[end:]
-	}
-	return nil
-}
-
 // end ends a result set with what the driver returned: io.EOF, or a failure,
 // which fails the document.
 func (e *Entry) end(err error) {
 	if err == io.EOF { //nolint:errorlint // as database/sql compares it
-		e.each(func(e *Entry) { e.endResult(true) })
+		e.inEachCapture(func(e *Entry) { e.endResult(true) })
 		return
 	}
 	e.recorder.Note(err)
-	e.each(func(e *Entry) { e.fail(err) })
+	e.inEachCapture(func(e *Entry) { e.fail(err) })
 }
 
 // closeRows is Close for a statement that has returned rows.
 func (e *Entry) closeRows(query string) {
-	e.each(func(e *Entry) {
+	e.inEachCapture(func(e *Entry) {
 		if e.omitted {
 			e.noteSuccess(query, false) // a failure among its rows has already failed the document
 		}
@@ -223,7 +175,7 @@ func (e *Entry) closeRows(query string) {
 }
 
 // Close lets the next statement's results be written.
-func (e *Entry) Close() { e.each((*Entry).close) }
+func (e *Entry) Close() { e.inEachCapture((*Entry).close) }
 
 func (e *Entry) close() {
 	if err := cmp.Or(e.source.Context.Err(), e.source.TxContext.Err()); e.open && err != nil {
@@ -247,7 +199,7 @@ func (e *Entry) endResult(whole bool) {
 	if e.omitted {
 		return
 	}
-	e.do(0, func(d *document.Writer) error {
+	e.inTurn(0, func(d *document.Writer) error {
 		switch {
 		case !whole:
 			d.EndPartial()

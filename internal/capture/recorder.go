@@ -7,7 +7,6 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -18,20 +17,13 @@ import (
 	"github.com/rowjson/rowjson/internal/options"
 )
 
-const (
-	// maxWaiting bounds the bytes that wait in memory, for an earlier statement to end
-	// or for an HTTP handler to return. Blocking instead would deadlock nested queries.
-	maxWaiting = 64 << 20
-	// maxNoted is how many of the latest driver errors are kept for the verdict.
-	maxNoted = 32
-)
-
 // Recorder is one capture. It is safe for concurrent use, and a nil one does nothing.
 type Recorder struct {
 	outer    *Recorder // an enclosing capture, which sees all that this one does
 	options  *options.Options
 	relay    relay
 	finished atomic.Bool
+	noted    errorLog
 	// forClient says that the document goes to an HTTP client. It then gets only the
 	// named results, and they stay in memory until the handler's function returns.
 	forClient bool
@@ -47,7 +39,6 @@ type Recorder struct {
 	changed bool // a write without a name has succeeded
 	stopped bool
 	failure *envelope.Error // the first failure that the function cannot ignore
-	noted   []error
 }
 
 // New starts a document on w, for a capture under ctx.
@@ -69,9 +60,7 @@ func (r *Recorder) Note(err error) {
 		return
 	}
 	r.outer.Note(err)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.noted = append(r.noted[max(0, len(r.noted)+1-maxNoted):], err)
+	r.noted.add(err)
 }
 
 // Reserve takes the next place in the document for s. The entry must be closed.
@@ -142,28 +131,7 @@ func (r *Recorder) seal(ctx context.Context, verdict error) *envelope.Error {
 	if verdict == nil {
 		return r.failure
 	}
-	return r.options.Overrule(verdict, Explain(ctx, verdict, r.noted))
-}
-
-// advance writes the waiting entries, up to the first one that is still open.
-func (r *Recorder) advance() {
-	for len(r.queue) > 0 {
-		head := r.queue[0]
-		for i, step := range head.steps {
-			r.write(step)
-			if r.stopped {
-				return
-			}
-			head.steps[i] = nil
-		}
-		r.waiting -= head.waiting
-		head.steps, head.batch, head.waiting = nil, nil, 0
-		if !head.closed {
-			return
-		}
-		r.queue[0], r.queue = nil, r.queue[1:]
-		r.waiting -= stepSize
-	}
+	return r.options.Overrule(verdict, Explain(ctx, verdict, r.noted.latest()))
 }
 
 func (r *Recorder) write(step func(*document.Writer) error) {
@@ -181,27 +149,6 @@ func (r *Recorder) check(err error) {
 	if err != nil {
 		r.stop(err)
 	}
-}
-
-// hold counts bytes that wait in memory.
-func (r *Recorder) hold(size int) {
-	r.waiting += size
-	if err := r.checkMemory(); err != nil {
-		r.stop(err)
-	}
-}
-
-func (r *Recorder) checkMemory() error {
-	var reason string
-	switch {
-	case r.waiting > maxWaiting:
-		reason = "an earlier query's rows to be closed"
-	case r.forClient && r.waiting+r.doc.Size() > maxWaiting:
-		reason = "the handler's function to return. Query streams a result of any size"
-	default:
-		return nil
-	}
-	return &envelope.Error{Code: envelope.ResultTooLarge, Summary: fmt.Sprintf("over %d MiB of results are waiting for %s", maxWaiting>>20, reason)}
 }
 
 // stop ends the recording, though not the application's work.

@@ -63,11 +63,11 @@ func (r *relay) writeNext() (more bool) {
 			r.idle, r.queue = nil, nil
 		}
 	}()
-	n, err := r.out.Write(p)
+	n, err := r.out.Write(p) // sets the err above, unless it panics
 	if err == nil && n < len(p) {
 		err = io.ErrShortWrite
 	}
-	return false
+	return false // the deferred function decides
 }
 
 // wait returns when all is written, or when either channel is closed.

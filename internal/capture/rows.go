@@ -4,7 +4,7 @@ import (
 	"database/sql/driver"
 	"io"
 
-	"github.com/rowjson/rowjson/encode"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/drivercall"
 )
@@ -19,7 +19,7 @@ type Rows struct {
 
 // Record returns rows that record into e, and close it.
 func (e *Entry) Record(query string, args []driver.NamedValue, bare driver.Rows) driver.Rows {
-	e.each(func(e *Entry) {
+	e.inEachCapture(func(e *Entry) {
 		if e.recorder.doc.ChecksSQL() {
 			e.plan.Query = document.Query{SQL: query, Syntax: e.engine.Syntax(), Args: document.ArgsOf(args)}
 		}
@@ -45,8 +45,8 @@ func (r *Rows) Next(dest []driver.Value) error {
 	if len(dest) != r.columns { // the driver learnt its columns only now
 		r.begin()
 	}
-	r.entry.row(func(dst []byte, keys document.Keys, encoders []encode.Func) ([]byte, error) {
-		return keys.AppendValues(dst, encoders, dest), nil
+	r.entry.row(func(dst []byte, keys document.Keys, columns []cursor.Column) ([]byte, error) {
+		return cursor.AppendValues(dst, keys, columns, dest), nil
 	})
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 
 	"github.com/rowjson/rowjson/encode"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/document"
 )
 
@@ -36,9 +37,9 @@ func (r *scanningRows) Next(dest []driver.Value) error {
 	return nil
 }
 
-func (r *scanningRows) appendCells(dst []byte, keys document.Keys, encoders []encode.Func) ([]byte, error) {
-	for i, encoder := range encoders {
-		r.cell = cellScanner{keys.Cell(dst, i), encoder}
+func (r *scanningRows) appendCells(dst []byte, keys document.Keys, columns []cursor.Column) ([]byte, error) {
+	for i := range columns {
+		r.cell = cellScanner{keys.Cell(dst, i), columns[i].Encode}
 		if err := r.scanner.ScanColumn(driver.ScanContext{}, i, &r.cell); err != nil {
 			return nil, err
 		}

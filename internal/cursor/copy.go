@@ -27,19 +27,20 @@ type Copier struct {
 	mu       sync.Mutex // keeps Close and Fill apart
 	closed   bool
 	keys     document.Keys
+	nameRoom [8]string // saves most results an allocation
 	inResult bool
 	answer   error // io.EOF or the statement's failure, once its server has given it
 	refusal  error // why the document takes no more rows
 	err      error // the result of Close
 }
 
-// Releaser is a connection that can be given up. Release may be called twice, and at once.
+// Releaser is a connection that can be given up. Release may be called twice, even concurrently.
 type Releaser interface{ Release() }
 
 // Copy adds all of the rows, and closes the cursor.
 func (c *Copier) Copy() (err error) {
 	defer func() { // also when the writer panics
-		_ = c.Close() // Err has it
+		_ = c.Close() // Err reports it
 		err = c.Err(err)
 	}()
 	if c.Fill() != nil {
@@ -58,7 +59,7 @@ func (c *Copier) Copy() (err error) {
 }
 
 func (c *Copier) closeEarly() {
-	_ = c.Close() // Err has it
+	_ = c.Close() // Err reports it
 	if c.Conn != nil {
 		c.Conn.Release()
 	}
@@ -104,23 +105,21 @@ func (c *Copier) Fill() error {
 var errSatisfied = errors.New("the document needs no more rows")
 
 func (c *Copier) beginResult() {
-	if c.Doc.ChecksSQL() {
-		c.Plan.Query.SQL, c.Plan.Query.Syntax = c.Watch.sql, c.Watch.syntax
-	}
-	c.keys, c.inResult = c.Doc.Begin(c.Plan.Header(c.Cursor.Columns(c.Plan))), true
+	c.Plan.Query.SQL, c.Plan.Query.Syntax = c.Watch.sql, c.Watch.syntax
+	c.keys, c.inResult = c.Doc.Begin(c.Plan.header(c.Cursor.Columns(c.Plan), c.nameRoom[:])), true
 }
 
-// addRows is the hot loop. It returns the cursor's errors, and notes the document's.
+// addRows is the hot loop. It returns the cursor's errors, and leaves the document's in c.refusal.
 func (c *Copier) addRows() error {
 	doc, cursor, plan := c.Doc, c.Cursor, c.Plan
 	for !doc.Full() && !doc.Satisfied() {
 		row, err := cursor.AppendRow(doc.StartRow(), c.keys)
-		if plan.err != nil && err == nil {
-			c.refusal = plan.err
-			return nil
-		}
 		if err != nil {
 			return err
+		}
+		if plan.err != nil {
+			c.refusal = plan.err
+			return nil
 		}
 		if c.refusal = doc.AddRow(row); c.refusal != nil {
 			return nil
@@ -184,7 +183,7 @@ func (c *Copier) Err(interruption error) error {
 	case c.refusal != nil && c.Watch.failedByItself():
 		return c.err // a write that was left to finish has failed, which matters more
 	case c.refusal == errSatisfied:
-		if _, rejected := errors.AsType[Rejection](c.err); rejected {
+		if isRejection(c.err) {
 			return c.err
 		}
 		return nil // any other error is the answer to our own cancel, or concerns a later page

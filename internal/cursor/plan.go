@@ -4,14 +4,12 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/rowjson/rowjson/encode"
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
 	"github.com/rowjson/rowjson/internal/drivercall"
-	"github.com/rowjson/rowjson/internal/scalar"
 )
 
 // Column is all that is decided about a column before its first row.
@@ -21,7 +19,7 @@ type Column struct {
 	// Encode takes the values that the driver's own rows would give.
 	Encode encode.Func
 	// Check, if set, is asked about each value before Encode. It refuses one that Encode
-	// would get wrong, and its error ends the sentence "the column ... ".
+	// would get wrong. In the summary, its error follows the words `the column "name"`.
 	Check func(driver.Value) error
 	// Custom says that Encode is the program's own. A cursor that reads values in
 	// some faster way may do so only for the other columns.
@@ -33,8 +31,9 @@ type Values interface {
 	// Column returns the rule for the type that a driver calls databaseType. It
 	// leaves Name and Custom unset.
 	Column(databaseType string) Column
-	// ColumnOf returns the rule for the i'th column of a driver's own rows, if Column would lose
-	// something. rows may be nil. Its Encode is called while they are still at the value's row.
+	// ColumnOf returns the rule for the i'th column of a driver's own rows, where the type's
+	// name is not enough. rows may be nil. The rule's Encode is called while rows are still
+	// at the value's row, so it may ask them for more.
 	ColumnOf(rows driver.Rows, i int) (Column, bool)
 }
 
@@ -54,32 +53,8 @@ type Plan struct {
 	// Query is the statement behind the results. A [Copier] fills in all but its Args.
 	Query document.Query
 
-	err     error
-	room    *room // nil until it is first needed
-	borrows bool
+	err error
 }
-
-// MaxRowBytes returns [Plan.MaxRowBytes] for a document with this MaxBytes. It
-// leaves room for values that shrink, such as JSON that is full of white space.
-func MaxRowBytes(maxBytes int) int {
-	const most = 1 << 30
-	if maxBytes == 0 || maxBytes > most {
-		return 0
-	}
-	return maxBytes + slack
-}
-
-const slack = 4 << 20
-
-// MaxVerbatimBytes is [Plan.MaxRowBytes] for a row none of whose cells can shrink.
-func (p *Plan) MaxVerbatimBytes() int { return max(0, p.MaxRowBytes-slack) }
-
-// RowTooLargeError is a row that is over [Plan.MaxRowBytes].
-type RowTooLargeError struct {
-	Widest int // the index of its largest cell, or -1 if that is not known
-}
-
-func (*RowTooLargeError) Error() string { return "a row is over the size limit" }
 
 // Column plans one column.
 func (p *Plan) Column(name, databaseType string) Column {
@@ -98,7 +73,7 @@ func (p *Plan) columnOf(rows driver.Rows, i int, name, databaseType string) Colu
 func (p *Plan) ColumnWithRule(name string, c Column) Column {
 	c.Name = name
 	if c.Check != nil {
-		c.Encode = p.refusing(c)
+		c.Encode = p.withCheck(c)
 	}
 	if p.Override != nil {
 		p.override(&c)
@@ -110,7 +85,7 @@ func (p *Plan) ColumnWithRule(name string, c Column) Column {
 func (p *Plan) Columns(rows driver.Rows) []Column {
 	names := rows.Columns()
 	typed, _ := rows.(driver.RowsColumnTypeDatabaseTypeName)
-	columns := p.NewColumns(len(names))
+	columns := make([]Column, len(names))
 	for i, name := range names {
 		var databaseType string
 		if typed != nil {
@@ -122,10 +97,13 @@ func (p *Plan) Columns(rows driver.Rows) []Column {
 }
 
 // Header returns what a document says of columns before their rows.
-func (p *Plan) Header(columns []Column) document.Header {
-	h := document.Header{Name: p.Name, Query: p.Query, Columns: p.newNames(len(columns))}
-	for i, c := range columns {
-		h.Columns[i] = c.Name
+func (p *Plan) Header(columns []Column) document.Header { return p.header(columns, nil) }
+
+// header is Header, and puts the columns' names into room if they fit.
+func (p *Plan) header(columns []Column, room []string) document.Header {
+	h := document.Header{Name: p.Name, Query: p.Query, Columns: slices.Grow(room[:0], len(columns))}
+	for _, c := range columns {
+		h.Columns = append(h.Columns, c.Name)
 	}
 	if p.Types {
 		h.Types = make([]envelope.Type, len(columns))
@@ -136,75 +114,12 @@ func (p *Plan) Header(columns []Column) document.Header {
 	return h
 }
 
-// Err returns the first failure of the program's own rules. A row that was
-// encoded since then must be dropped.
+// Err returns the first failure of the program's own rules, or of a [Column.Check].
+// A row that was encoded since then must be dropped.
 func (p *Plan) Err() error { return p.err }
 
-// Encoders returns the encoder of each column.
-func Encoders(columns []Column) []encode.Func {
-	encoders := make([]encode.Func, len(columns))
-	for i, c := range columns {
-		encoders[i] = c.Encode
-	}
-	return encoders
-}
-
-var vocabulary = []envelope.Type{
-	envelope.TypeInteger, envelope.TypeDecimal, envelope.TypeFloat, envelope.TypeBoolean, envelope.TypeText, envelope.TypeBinary,
-	envelope.TypeDate, envelope.TypeTimestamp, envelope.TypeInstant, envelope.TypeJSON, envelope.TypeAny,
-}
-
-func (p *Plan) override(c *Column) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			p.fail("Rules.Encoder panicked on the column %q: %v", c.Name, cause)
-		}
-	}()
-	encoder, word := p.Override(*c)
-	if encoder != nil {
-		c.Encode, c.Custom = p.checked(c.Name, encoder), true
-	}
-	switch {
-	case word == "":
-	case slices.Contains(vocabulary, envelope.Type(strings.TrimSuffix(string(word), "[]"))):
-		c.Type = word
-	default:
-		p.fail("Rules.Encoder gave the column %q the type %q, which is not one of %q", c.Name, word, vocabulary)
-	}
-}
-
-// checked keeps a program's encoder from spoiling the document: it writes to a
-// buffer of its own, and only one valid JSON value is copied from there.
-func (p *Plan) checked(name string, encoder encode.Func) encode.Func {
-	scratch := make([]byte, 0, 256)
-	return func(dst []byte, v driver.Value) (out []byte) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				p.fail("the encoder of the column %q panicked: %v", name, cause)
-				out = dst
-			}
-		}()
-		cell := encoder(scratch, v)
-		if len(cell) > cap(scratch) {
-			scratch = make([]byte, 0, len(cell)) // not cell itself, which may be the driver's
-		}
-		out, valid := scalar.AppendCheckedJSON(dst, cell)
-		if !valid {
-			p.fail("the encoder of the column %q wrote something that is not one JSON value", name)
-			return dst
-		}
-		return out
-	}
-}
-
-func (p *Plan) fail(format string, args ...any) {
-	if p.err == nil {
-		p.err = dberror.New(envelope.InternalError, fmt.Sprintf(format, args...), nil)
-	}
-}
-
-// refusing returns c's encoder, which fails the plan at a value that c.Check refuses.
-func (p *Plan) refusing(c Column) encode.Func {
+// withCheck returns c's encoder, made to fail the plan at a value that c.Check refuses.
+func (p *Plan) withCheck(c Column) encode.Func {
 	name, check, encoder := c.Name, c.Check, c.Encode
 	return func(dst []byte, v driver.Value) []byte {
 		if err := check(v); err != nil && p.err == nil {

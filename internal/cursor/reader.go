@@ -4,7 +4,6 @@ import (
 	"database/sql/driver"
 	"io"
 
-	"github.com/rowjson/rowjson/encode"
 	"github.com/rowjson/rowjson/internal/document"
 )
 
@@ -13,7 +12,7 @@ type Reader struct {
 	Rows driver.Rows
 	Stmt driver.Stmt // if set, it is closed after the rows
 
-	encoders    []encode.Func
+	columns     []Column
 	values      []driver.Value
 	maxRowBytes int
 }
@@ -22,10 +21,9 @@ var _ Cursor = (*Reader)(nil)
 
 // Columns implements [Cursor].
 func (r *Reader) Columns(p *Plan) []Column {
-	columns := p.Columns(r.Rows)
-	r.encoders, r.values = p.rowFor(columns)
-	r.maxRowBytes = p.MaxRowBytes
-	return columns
+	r.columns, r.maxRowBytes = p.Columns(r.Rows), p.MaxRowBytes
+	r.values = make([]driver.Value, len(r.columns))
+	return r.columns
 }
 
 // AppendRow implements [Cursor].
@@ -38,7 +36,15 @@ func (r *Reader) AppendRow(dst []byte, keys document.Keys) ([]byte, error) {
 			return nil, err
 		}
 	}
-	return keys.AppendValues(dst, r.encoders, r.values), nil
+	return AppendValues(dst, keys, r.columns, r.values), nil
+}
+
+// AppendValues appends one row's cells. values may alias the driver's read buffer, so none is kept.
+func AppendValues(dst []byte, keys document.Keys, columns []Column, values []driver.Value) []byte {
+	for i := range columns {
+		dst = columns[i].Encode(keys.Cell(dst, i), values[i])
+	}
+	return dst
 }
 
 // SkipRow implements [Rows].
@@ -64,30 +70,4 @@ func (r *Reader) Close() error {
 		defer r.Stmt.Close()
 	}
 	return r.Rows.Close()
-}
-
-// CheckRowSize returns a [RowTooLargeError] if cells together are over limit.
-func CheckRowSize[T any](cells []T, limit int, size func(T) int) error {
-	total, widest, width := 0, 0, 0
-	for i, cell := range cells {
-		n := size(cell)
-		total += n
-		if n > width {
-			widest, width = i, n
-		}
-	}
-	if total > limit {
-		return &RowTooLargeError{widest}
-	}
-	return nil
-}
-
-func sizeOf(v driver.Value) int {
-	switch v := v.(type) {
-	case []byte:
-		return len(v)
-	case string:
-		return len(v)
-	}
-	return 0
 }

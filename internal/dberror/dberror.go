@@ -9,7 +9,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"regexp"
@@ -51,20 +50,15 @@ func Failure(ctx context.Context, err error) *envelope.Error {
 	if err == nil {
 		return nil
 	}
-	if failure, ok := Recognize(ctx, err); ok {
-		return failure
-	}
-	return New(envelope.SQLError, err.Error(), err)
-}
-
-// Recognize is [Failure] for an error that may not be the database's at all.
-func Recognize(ctx context.Context, err error) (*envelope.Error, bool) {
 	if failure, ok := errors.AsType[*envelope.Error](err); ok && failure.Code != "" {
 		copied := New(failure.Code, failure.Summary, err)
 		copied.SQLState, copied.Constraint = failure.SQLState, failure.Constraint
-		return copied, true
+		return copied
 	}
 	d, ok := Diagnose(err)
+	if !ok {
+		return New(envelope.SQLError, err.Error(), err)
+	}
 	// Drivers report a context's end as a cancelled statement, a broken
 	// connection or a finished transaction, whichever they notice first.
 	interrupted := d.Code == envelope.Canceled || d.Code == envelope.Timeout ||
@@ -75,12 +69,9 @@ func Recognize(ctx context.Context, err error) (*envelope.Error, bool) {
 			err = errors.Join(err, ctxErr)
 		}
 	}
-	if !ok {
-		return nil, false
-	}
 	failure := New(d.Code, d.Message, err)
 	failure.SQLState, failure.Constraint = d.SQLState, d.Constraint
-	return failure, true
+	return failure
 }
 
 // ended is like ctx.Err, but does not wait for the context's timer. A dialer
@@ -163,38 +154,4 @@ func Index[K comparable](lists map[envelope.Code][]K) map[K]envelope.Code {
 // New returns a failure whose summary is message without any password.
 func New(code envelope.Code, message string, cause error) *envelope.Error {
 	return &envelope.Error{Code: code, Summary: Redact(message), Err: cause}
-}
-
-// Submatch returns the first group of re that matches in message, or "".
-func Submatch(re *regexp.Regexp, message string) string {
-	for i, group := range re.FindStringSubmatch(message) {
-		if i > 0 && group != "" {
-			return group
-		}
-	}
-	return ""
-}
-
-// Abridge takes the middle out of a message that quotes a huge value.
-func Abridge(message string) string {
-	const kept = 1 << 10 // at each end
-	if len(message) <= 4*kept {
-		return message
-	}
-	return fmt.Sprintf("%s [%d bytes left out] %s", message[:kept], len(message)-2*kept, message[len(message)-kept:])
-}
-
-// Sentences joins the parts of a message that are not empty.
-func Sentences(parts ...string) (text string) {
-	for _, next := range parts {
-		switch {
-		case text == "" || next == "":
-			text += next
-		case strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?"):
-			text += " " + next
-		default:
-			text += ". " + next
-		}
-	}
-	return text
 }

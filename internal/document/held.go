@@ -23,10 +23,6 @@ func (d *Writer) Discard() {
 	d.open, d.hasResult, d.refusal = false, false, nil
 }
 
-// Held returns the elements of data that a held document has so far. They are valid
-// until the document is next changed.
-func (d *Writer) Held() []byte { return d.buf }
-
 // Fitting measures the first result of a held document that has passed MaxBytes.
 // It returns how many of its rows a successful document would have room for, and
 // the column that takes the most bytes in them, or "" if there are no rows.

@@ -1,12 +1,10 @@
 package document
 
 import (
-	"database/sql/driver"
 	"strings"
 
 	"github.com/goccy/go-json/jsontext"
 
-	"github.com/rowjson/rowjson/encode"
 	"github.com/rowjson/rowjson/internal/recordkey"
 	"github.com/rowjson/rowjson/internal/scalar"
 )
@@ -55,15 +53,6 @@ func (k Keys) Cell(dst []byte, i int) []byte {
 	}
 	if i < len(k) {
 		dst = append(dst, k[i]...)
-	}
-	return dst
-}
-
-// AppendValues appends one row's cells. They may alias the driver's read
-// buffer, so none is kept.
-func (k Keys) AppendValues(dst []byte, encoders []encode.Func, values []driver.Value) []byte {
-	for i, encoder := range encoders {
-		dst = encoder(k.Cell(dst, i), values[i])
 	}
 	return dst
 }

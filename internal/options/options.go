@@ -28,13 +28,10 @@ type Options struct {
 	Document document.Options
 	Types    bool
 	Engine   engine.Engine // nil unless the program has named one
-	Rules    *Rules
-}
 
-// Rules are rowjson.Rules.
-type Rules struct {
-	Encoder func(cursor.Column) (encode.Func, envelope.Type)
-	Failure func(error) *envelope.Error
+	// These are the program's Rules.Encoder and Rules.Failure, or nil.
+	EncoderRule func(cursor.Column) (encode.Func, envelope.Type)
+	FailureRule func(error) *envelope.Error
 }
 
 // DocumentFor returns the options of a Query's or a Capture's document. Its "tool" is
@@ -65,12 +62,9 @@ func (o *Options) EngineFor(detected engine.Engine) engine.Engine {
 
 // Plan returns a plan for one statement's columns. The caller sets its Values.
 func (o *Options) Plan() cursor.Plan {
-	p := cursor.Plan{Types: o.Types || o.Document.Format.IsCSV(), MaxRowBytes: cursor.MaxRowBytes(o.Document.MaxBytes)}
+	p := cursor.Plan{Override: o.EncoderRule, Types: o.Types || o.Document.Format.IsCSV(), MaxRowBytes: cursor.MaxRowBytes(o.Document.MaxBytes)}
 	if o.Document.Rename != nil {
 		p.MaxRowBytes = 0 // a large cell may be one that is left out
-	}
-	if o.Rules != nil {
-		p.Override = o.Rules.Encoder
 	}
 	return p
 }
@@ -81,7 +75,8 @@ func (o *Options) Failure(ctx context.Context, err error) *envelope.Error {
 	return o.Overrule(err, dberror.Failure(ctx, err))
 }
 
-// Overrule returns what the program's rules make of err, or else usual.
+// Overrule returns the failure that the program's Rules.Failure gives for err. If it gives
+// none, Overrule returns usual, which is the failure that the engine gives.
 func (o *Options) Overrule(err error, usual *envelope.Error) (failure *envelope.Error) {
 	if _, decided := errors.AsType[*envelope.Error](err); decided || err == nil {
 		return usual
@@ -89,7 +84,7 @@ func (o *Options) Overrule(err error, usual *envelope.Error) (failure *envelope.
 	if usual.Code == envelope.InvalidArgument { // a program's arguments do not fit its own SQL, which is no client's fault
 		usual.Code = envelope.SQLError
 	}
-	if o.Rules == nil || o.Rules.Failure == nil {
+	if o.FailureRule == nil {
 		return usual
 	}
 	defer func() {
@@ -97,7 +92,7 @@ func (o *Options) Overrule(err error, usual *envelope.Error) (failure *envelope.
 			failure = dberror.New(envelope.InternalError, fmt.Sprintf("Rules.Failure panicked: %v", cause), err)
 		}
 	}()
-	own := o.Rules.Failure(err)
+	own := o.FailureRule(err)
 	if own == nil {
 		return usual
 	}
