@@ -77,8 +77,11 @@ func TestFiftyClientsOutlastCancelsAndRestart(t *testing.T) {
 		var clients sync.WaitGroup
 		defer clients.Wait()
 		defer stop.Store(true)
-		for id := range 50 {
-			c := dial(t, endpoint, protocols[id%2])
+		dialed := make([]client, 50) // before any of them keeps the server busy
+		for id := range dialed {
+			dialed[id] = dial(t, endpoint, protocols[id%2])
+		}
+		for id, c := range dialed {
 			clients.Go(func() { l.run(t, c, s, id, &stop) })
 		}
 		awaitMore(t, "calls are answered", &l.answered, 50)

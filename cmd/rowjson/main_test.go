@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"os"
 	"os/exec"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -27,7 +29,10 @@ func TestMain(m *testing.M) {
 type cleanEnvironment struct{ *testing.M }
 
 func (m cleanEnvironment) Run() int {
-	err := errors.Join(os.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1"), os.Setenv("ROWJSON_DB", "demo"), os.Unsetenv("ROWJSON_TOKEN"))
+	err := errors.Join(
+		os.Setenv("GORACE", "atexit_sleep_ms=0 halt_on_error=1"), os.Setenv("ROWJSON_DB", "demo"), os.Unsetenv("ROWJSON_TOKEN"),
+		// Most of a test is waiting for a process or a server. A -parallel flag overrides this.
+		flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0))))
 	if err != nil {
 		panic(err)
 	}

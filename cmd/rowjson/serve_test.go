@@ -9,7 +9,6 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync/atomic"
@@ -200,14 +199,13 @@ func TestCopiesShareClientsBehindBalancer(t *testing.T) {
 }
 
 func TestFlagsOverrideTheConfigFile(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "rowjson.yaml")
-	check(t, os.WriteFile(path, []byte(`
+	path := writeConfig(t, `
 sources:
   - {name: a, url: "sqlite::memory:", description: Scratch, allowWrites: true}
   - {name: b, url: "sqlite::memory:"}
 maxRows: 2
 tools: [list_all_datasources, run_query]
-`), 0o600))
+`)
 	t.Setenv("ROWJSON_DB", "ignored=sqlite::memory:")
 	for _, c := range []struct {
 		flags     []string

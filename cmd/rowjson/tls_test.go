@@ -12,6 +12,7 @@ import (
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/internal/testkit/servers"
 )
 
@@ -98,7 +99,10 @@ func TestMySQLLogsInOverTLS(t *testing.T) {
 		wantFailure(t, certified, envelope.AuthenticationFailed, "Access denied")
 
 		old := withoutHandshake(t, d.URL)
-		wantRows(t, old, "SHOW STATUS LIKE 'Ssl_version'", `[["Ssl_version",""]]`)
+		// This one needs a process, as the driver might report the failed handshake on standard error.
+		if got := envelopetest.Rows(query(t, old, "SHOW STATUS LIKE 'Ssl_version'", "").Data[0]); got != `[["Ssl_version",""]]` {
+			t.Errorf("after a failed handshake: %s", got)
+		}
 		wantFailure(t, with(old, "ssl-mode=REQUIRED"), envelope.ConnectionFailed, "protocol version not supported")
 		wantFailure(t, withoutHandshake(t, encrypted), envelope.AuthenticationFailed, "TLS was tried first")
 	}, "mariadb", "mysql")

@@ -17,9 +17,15 @@ func withQuery(address, query string) string {
 	return strings.TrimSuffix(address+"?"+query, "?")
 }
 
+// wantRows connects as the command does, but in this process, which saves starting one.
 func wantRows(t *testing.T, address, sql, want string) {
 	t.Helper()
-	if got := envelopetest.Rows(query(t, address, sql, "").Data[0]); got != want {
+	spec, err := source.ParseSpec(address)
+	check(t, err)
+	s, err := spec.Open("")
+	check(t, err)
+	defer s.Close()
+	if got := envelopetest.Rows(envelopetest.Want(t, envelopetest.Query(t, s.DB, sql), "").Data[0]); got != want {
 		t.Errorf("%s: %s gives %s, want %s", address, sql, got, want)
 	}
 }
