@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/ngrok/sqlmw"
 	"github.com/trinodb/trino-go-client/trino"
 
 	"github.com/rowjson/rowjson"
@@ -121,6 +123,24 @@ func TestTimesAreRightOrRefused(t *testing.T) {
 		call := toolsOn(t, d.Open(t, "trino", "timezone=Europe/Berlin"), tools.Options{})
 		wantRows(t, call("run_query", "SELECT TIMESTAMP '2024-02-29 23:00:00.5 UTC', ARRAY[TIMESTAMP '2024-07-01 00:00:00 +01:00']"),
 			`[["2024-03-01T00:00:00.5+01:00",["2024-07-01T01:00:00+02:00"]]]`)
+	})
+}
+
+// masking is middleware that replaces the second column.
+type masking struct{ sqlmw.NullInterceptor }
+
+func init() { sql.Register("trino+masking", rowjson.Wrap(sqlmw.Driver(&trino.Driver{}, masking{}))) }
+
+func (masking) RowsNext(_ context.Context, rows driver.Rows, values []driver.Value) error {
+	err := rows.Next(values)
+	values[1] = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+	return err
+}
+
+func TestTimeThatMiddlewareReplacesStaysReplaced(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		wantRows(t, envelopetest.Query(t, d.Open(t, "trino+masking"), "SELECT TIME '01:02:03.123456789012', DATE '1987-06-05'"),
+			`[["01:02:03.123456789012","2000-01-01"]]`)
 	})
 }
 

@@ -29,8 +29,8 @@ func (catalogReader) Databases(ctx context.Context, q catalog.Querier) ([]catalo
 	return list, err
 }
 
-// Schemas has a call search the connection's own schema if it has one there,
-// and else all that are not Trino's.
+// Schemas makes the connection's own schema the default, if database has it. Otherwise
+// every schema is a default, except information_schema.
 func (c catalogReader) Schemas(ctx context.Context, q catalog.Querier, database string) ([]catalog.Schema, error) {
 	ownCatalog, ownSchema, err := current(ctx, q)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 
 // checkCredentials refuses a query that could show a password or another call's SQL.
 func checkCredentials(query string) error {
-	s := sqltext.Tokens(slices.DeleteFunc(slices.Collect(syntax.Tokens(query)), func(t sqltext.Token) bool { return t.Is(";") }))
+	s := slices.DeleteFunc(syntax.Lex(query), func(t sqltext.Token) bool { return t.Is(";") })
 	if s.At(0).Is("SHOW") && s.At(1).Is("CREATE") && s.At(2).Is("CATALOG") {
 		return dberror.New(envelope.PermissionDenied, "SHOW CREATE CATALOG is not allowed: a catalog's properties hold its credentials.", nil)
 	}

@@ -36,8 +36,8 @@ func begin(ctx context.Context, o agent.SessionOptions) (agent.Session, error) {
 		return nil, err
 	}
 	if !o.Write {
-		// The header is how a client says that it knows of transactions. BeginTx
-		// sends it too, but then nothing bounds the time that its Rollback takes.
+		// The header tells the server that the client supports transactions. BeginTx
+		// sends it too, but nothing would bound the time that its Rollback takes.
 		_, err := o.SQLConn.ExecContext(rows.Uncanceled(ctx), "START TRANSACTION READ ONLY", sql.Named("X-Trino-Transaction-Id", "NONE"))
 		if err != nil {
 			return nil, err
@@ -121,15 +121,15 @@ func (s *session) caveat(statement sqltext.Tokens) string {
 		return ""
 	case s.executed:
 		return "The write itself finished and was committed. Do not run it again."
-	case refusedUnrun(statement, s.err):
+	case failedBeforeRunning(statement, s.err):
 		return "Nothing was written."
 	}
 	return "Trino ran it in autocommit, and not every connector undoes a failed write. Check before running it again."
 }
 
-// refusedUnrun reports whether err came from reading or analysing the statement.
+// failedBeforeRunning reports whether err came from reading or analysing the statement.
 // A procedure can raise any error at any point.
-func refusedUnrun(s sqltext.Tokens, err error) bool {
+func failedBeforeRunning(s sqltext.Tokens, err error) bool {
 	if err == nil || s.At(0).Is("CALL") {
 		return false
 	}

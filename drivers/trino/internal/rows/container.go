@@ -65,10 +65,10 @@ func mapOf(key, value encode.Func) encode.Func {
 
 // keyRule returns an encoder from the server's text for a map's key to a string.
 func (t dataType) keyRule(zone *time.Location) encode.Func {
-	switch t.name {
-	case "DATE", "TIME", "TIME WITH TIME ZONE", "TIMESTAMP", "TIMESTAMP WITH TIME ZONE":
+	switch {
+	case t.isTime():
 		return t.rule(zone)
-	case "VARBINARY":
+	case t.name == "VARBINARY":
 		return func(dst []byte, v driver.Value) []byte {
 			if b, err := base64.StdEncoding.DecodeString(v.(string)); err == nil {
 				return scalar.AppendText(dst, hex.EncodeToString(b))

@@ -2,14 +2,18 @@
 package rows
 
 import (
+	"bytes"
 	"context"
 	"database/sql/driver"
+	"reflect"
+	"slices"
 	"time"
 
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/sqltext"
+	"github.com/rowjson/rowjson/internal/wrap"
 )
 
 // Engine is Trino, through trinodb/trino-go-client.
@@ -54,7 +58,7 @@ func (Engine) Exec(ctx context.Context, s cursor.Statement) (driver.Result, erro
 	return result, BlameCatalog(ctx, s, err)
 }
 
-// Column is for rows that cannot be reached, where only the client's values can be had.
+// Column returns the rule for the client's own values.
 func (Engine) Column(databaseType string) cursor.Column {
 	return typeNamed(databaseType).column(databaseType, time.UTC)
 }
@@ -62,8 +66,9 @@ func (Engine) Column(databaseType string) cursor.Column {
 // ColumnOf writes a date or a time from the server's text. The client's time.Time has
 // lost any picoseconds, and has moved a clock time that the session's zone skips.
 func (e Engine) ColumnOf(rows driver.Rows, i int) (cursor.Column, bool) {
-	page, ok := pageOf(rows)
-	if !ok {
+	own := wrap.RowsBeneath(rows)
+	page, ok := pageOf(own)
+	if !ok || !slices.Equal(own.Columns(), rows.Columns()) {
 		return cursor.Column{}, false
 	}
 	databaseType := page.rows.ColumnTypeDatabaseTypeName(i)
@@ -76,7 +81,17 @@ func (e Engine) ColumnOf(rows driver.Rows, i int) (cursor.Column, bool) {
 	}
 	c := t.column(databaseType, zone)
 	encode, check := c.Encode, c.Check
-	c.Encode = func(dst []byte, v driver.Value) []byte { return encode(dst, withServerText(v, page.cell(i))) }
-	c.Check = func(v driver.Value) error { return check(withServerText(v, page.cell(i))) }
+	middleware := reflect.TypeOf(own) != reflect.TypeOf(rows)
+	restore := func(v driver.Value) driver.Value {
+		if middleware {
+			given, err := page.converter(i).ConvertValue(page.cell(i))
+			if err != nil || !bytes.Equal(encode(nil, given), encode(nil, v)) {
+				return v // middleware has replaced the value, perhaps to mask it
+			}
+		}
+		return withServerText(v, page.cell(i))
+	}
+	c.Encode = func(dst []byte, v driver.Value) []byte { return encode(dst, restore(v)) }
+	c.Check = func(v driver.Value) error { return check(restore(v)) }
 	return c, true
 }

@@ -51,8 +51,8 @@ var (
 		`UPDATE SET target column (.+) doesn't exist`)
 )
 
-// BlameCatalog returns err, which s has failed with, unless that says that a table is
-// missing when its whole catalog is. Trino does not tell these apart in a write.
+// BlameCatalog corrects err, the failure of s. For a write, Trino reports a missing table
+// even if the whole catalog is missing, so BlameCatalog asks whether the catalog exists.
 func BlameCatalog(ctx context.Context, s cursor.Statement, err error) error {
 	e, ok := errors.AsType[*trino.ErrTrino](err)
 	if !ok || e.ErrorName != "TABLE_NOT_FOUND" {

@@ -27,23 +27,26 @@ func httpClientOf(conn driver.Conn) *http.Client {
 
 // page reads the rows that the client holds, as the server's JSON has them.
 type page struct {
-	rows driver.RowsColumnTypeDatabaseTypeName
-	data reflect.Value // a slice of rows, each a []any
-	next *int          // the index of the row after the current one
+	rows       driver.RowsColumnTypeDatabaseTypeName
+	data       reflect.Value // a slice of rows, each a []any
+	next       *int          // the index of the row after the current one
+	converters reflect.Value // a slice with one for each column
 }
 
-// pageOf finds the client's rows, which may be beneath those of middleware.
+// pageOf reports false unless rows are the client's own.
 func pageOf(rows driver.Rows) (page, bool) {
-	const maxLayers = 8
-	for range maxLayers {
-		typed, _ := rows.(driver.RowsColumnTypeDatabaseTypeName)
-		p := page{typed, private.Value(rows, "data"), private.Field[int](rows, "rowindex")}
-		if typed != nil && p.next != nil && p.data.Kind() == reflect.Slice && p.data.Type().Elem().AssignableTo(reflect.TypeFor[[]any]()) {
-			return p, true
-		}
-		rows = private.Only[driver.Rows](rows)
-	}
-	return page{}, false
+	typed, ok := rows.(driver.RowsColumnTypeDatabaseTypeName)
+	p := page{typed, private.Value(rows, "data"), private.Field[int](rows, "rowindex"), private.Value(rows, "coltype")}
+	return p, ok && p.next != nil && isSliceOf[[]any](p.data) && isSliceOf[driver.ValueConverter](p.converters)
+}
+
+func isSliceOf[T any](v reflect.Value) bool {
+	return v.Kind() == reflect.Slice && v.Type().Elem().AssignableTo(reflect.TypeFor[T]())
+}
+
+// converter returns what the client makes the values of column i with.
+func (p page) converter(i int) driver.ValueConverter {
+	return p.converters.Index(i).Interface().(driver.ValueConverter)
 }
 
 // cell returns the i'th value of the current row, or nil if there is none.
@@ -56,10 +59,8 @@ func (p page) cell(i int) any {
 
 // sessionZone returns the zone in which the client reads column i, or else UTC.
 func (p page) sessionZone(i int) *time.Location {
-	if converters := private.Value(p.rows, "coltype"); converters.Kind() == reflect.Slice && i < converters.Len() {
-		if zone := private.Field[*time.Location](converters.Index(i).Interface(), "location"); zone != nil && *zone != nil {
-			return *zone
-		}
+	if zone := private.Field[*time.Location](p.converter(i), "location"); zone != nil && *zone != nil {
+		return *zone
 	}
 	return time.UTC
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/rowjson/rowjson/internal/scalar"
 )
 
-// Each of these takes a time.Time or the server's text. The text is never put
-// through a time.Time whole: it has years and picoseconds that would not survive.
+// The encoders in this file take a time.Time or the server's text. They never parse all
+// of the text into a time.Time, which would lose its picoseconds and its distant years.
 
 func date(dst []byte, v driver.Value) []byte {
 	switch v := v.(type) {

@@ -55,7 +55,8 @@ func (t *transport) send(r *http.Request) (*http.Response, error) {
 // errHungUp is not among the errors that the client tries again after.
 var errHungUp = errors.New("the server did not answer in time")
 
-// sendUntil sends the client's own cancel, which would outlast the statement's context.
+// sendUntil sends the client's own cancel, but gives up when the statement's context ends.
+// The client would go on waiting for an answer.
 func (t *transport) sendUntil(statement context.Context, r *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancel(r.Context()) // it ends with the client's
 	defer context.AfterFunc(statement, cancel)()

@@ -25,7 +25,7 @@ type dataType struct {
 // typeNamed takes a type's name as the client gives it: in upper case, and for a
 // container in full, such as ARRAY(ROW("A B" TIMESTAMP(3) WITH TIME ZONE)).
 func typeNamed(typeName string) dataType {
-	t, _ := parseType(slices.Collect(Syntax.Tokens(typeName)))
+	t, _ := parseType(Syntax.Lex(typeName))
 	return t
 }
 
@@ -53,6 +53,14 @@ func parseType(s sqltext.Tokens) (t dataType, rest sqltext.Tokens) {
 // namesField tells "DATE INTEGER", a field named date, from "INTERVAL DAY TO SECOND".
 func namesField(s sqltext.Tokens) bool {
 	return s.At(1).Kind == sqltext.Word && !s.At(1).Is("WITH", "DAY", "YEAR")
+}
+
+// isTime reports whether t is a date, a time or a timestamp.
+func (t dataType) isTime() bool { return t.name == "DATE" || strings.HasPrefix(t.name, "TIME") }
+
+// hasTimes is [dataType.isTime] at any depth.
+func (t dataType) hasTimes() bool {
+	return t.isTime() || slices.ContainsFunc(t.parts, dataType.hasTimes)
 }
 
 // column returns the rules for a column of this type.
@@ -94,7 +102,7 @@ func (t dataType) word() envelope.Type {
 		}
 		return envelope.Type(strings.TrimSuffix(string(t.parts[0].word()), "[]") + "[]")
 	}
-	return envelope.TypeBinary
+	return envelope.TypeBinary // VARBINARY, and sketches such as HYPERLOGLOG
 }
 
 // rule returns an encoder for both forms of a value. The client converts a
@@ -102,11 +110,6 @@ func (t dataType) word() envelope.Type {
 // container stay as the server's JSON has them. Instants are written in zone.
 func (t dataType) rule(zone *time.Location) encode.Func {
 	switch t.name {
-	case "BOOLEAN", "CHAR", "VARCHAR", "DECIMAL", "NUMBER", "UUID", "IPADDRESS", "UNKNOWN", "",
-		"INTERVAL YEAR TO MONTH", "INTERVAL DAY TO SECOND", "GEOMETRY", "SPHERICALGEOGRAPHY", "COLOR":
-		return encode.Value
-	case "TINYINT", "SMALLINT", "INTEGER", "BIGINT":
-		return integer
 	case "REAL":
 		return float(32)
 	case "DOUBLE":
@@ -128,7 +131,13 @@ func (t dataType) rule(zone *time.Location) encode.Func {
 	case "ARRAY", "MAP", "ROW":
 		return t.container(zone)
 	}
-	return binary // VARBINARY, and sketches such as HYPERLOGLOG
+	switch t.word() {
+	case envelope.TypeInteger:
+		return integer
+	case envelope.TypeBinary:
+		return binary
+	}
+	return encode.Value
 }
 
 func integer(dst []byte, v driver.Value) []byte {
