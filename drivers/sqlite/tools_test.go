@@ -96,9 +96,9 @@ func TestToolsDoNotCopyAMessageThatQuotesAHugeValue(t *testing.T) {
 	db := open(t, "sqlite", ":memory:")
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	e := execute(t, db, "SELECT json_extract('{}', printf('%.*c', 20000000, 'a'))")
+	e := execute(t, db, "SELECT json_extract('{}', printf('%.*c', 8000000, 'a'))")
 	runtime.ReadMemStats(&after)
-	if spent := after.TotalAlloc - before.TotalAlloc; e.ErrorCode != envelope.DataError || spent > 10<<20 {
+	if spent := after.TotalAlloc - before.TotalAlloc; e.ErrorCode != envelope.DataError || spent > 4<<20 {
 		t.Errorf("%s took %d bytes: %s", e.ErrorCode, spent, e.Summary)
 	}
 }

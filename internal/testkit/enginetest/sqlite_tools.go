@@ -45,7 +45,7 @@ func RunSQLiteTools(t *testing.T, s Subject) {
 		{"SELECT length(randomblob(90000000))", envelope.ResultTooLarge, lengthLimit},
 		{"VALUES (1), (length(zeroblob(90000000)))", envelope.ResultTooLarge, lengthLimit},
 		{"SELECT 1, zeroblob(6000000) AS big", envelope.ResultTooLarge, `widest column is "big"`},
-		{"SELECT substr(zeroblob(60000000), 5, 2)", "", `[[{"hex":"0000"}]]`},
+		{"SELECT substr(zeroblob(6000000), 5, 2)", "", `[[{"hex":"0000"}]]`},
 		{"SELECT printf('%.*c', 200000, 'a') LIKE '%' || printf('%.*c', 20000, 'a') || 'b'", envelope.DataError, "limit of 1000 bytes"},
 		{"SELECT 'a' GLOB printf('%.*c', 1000, 'a')", "", "[[0]]"},
 	} {

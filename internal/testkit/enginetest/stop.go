@@ -68,7 +68,8 @@ func RunStopping(t *testing.T, s Subject, stacks ...Stack) {
 					continue
 				}
 				turn := connected
-				if !reason.deadLink && (reason.streams || !s.Sleeps) {
+				locksFile := route.writes && d.InProcess()
+				if !reason.deadLink && (reason.streams || !s.Sleeps || locksFile) {
 					turn = busy
 				}
 				trials.Go(func() {
