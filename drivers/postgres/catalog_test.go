@@ -36,12 +36,13 @@ func TestTableWithPartsIsShownWhole(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		d.Exec(t, "CREATE TABLE customer (id int PRIMARY KEY)", "INSERT INTO customer VALUES (1)", "CREATE TABLE payment (n int, customer_id int, other int) PARTITION BY LIST (n)",
 			"CREATE TABLE metrics (reading int)", "CREATE SCHEMA _timescaledb_internal", "CREATE TABLE _timescaledb_internal._hyper_1_1_chunk () INHERITS (metrics)")
+		a := newAgent(t, d.Open(t, "pgx+json"))
 		for i := range 3 {
-			d.Exec(t, fmt.Sprintf("CREATE TABLE p%[1]d PARTITION OF payment FOR VALUES IN (%[1]d)", i), fmt.Sprintf("INSERT INTO payment VALUES (%d, 1)", i))
+			a.own(fmt.Sprintf("CREATE TABLE p%[1]d PARTITION OF payment FOR VALUES IN (%[1]d)", i))
+			a.own(fmt.Sprintf("INSERT INTO payment VALUES (%d, 1)", i))
 		}
 		d.Exec(t, "ALTER TABLE p0 ADD FOREIGN KEY (customer_id) REFERENCES customer", "ALTER TABLE p1 ADD FOREIGN KEY (customer_id) REFERENCES customer",
 			"ALTER TABLE p2 ADD FOREIGN KEY (other) REFERENCES customer", "ANALYZE p0, p1")
-		a := newAgent(t, d.Open(t, "pgx+json"))
 		described := a.callWith("get_tables_schema", `{"tables":["payment"]}`, "").Data[0]
 		if len(described.ForeignKeys) != 0 || len(described.Joins) != 1 || described.Joins[0].Columns[0] != "customer_id" {
 			t.Errorf("the keys are %v, and the joins %v", described.ForeignKeys, described.Joins)
@@ -50,7 +51,7 @@ func TestTableWithPartsIsShownWhole(t *testing.T) {
 			if got := a.callWith("list_all_tables", `{"pattern":"payment"}`, "").Data[0].Rows[0][3]; string(got) != estimate {
 				t.Errorf("the estimate is %s, want %s", got, estimate)
 			}
-			d.Exec(t, "ANALYZE p2")
+			a.own("ANALYZE p2")
 		}
 		for _, input := range []string{"{}", `{"search":"reading"}`} {
 			if got := envelopetest.Rows(a.callWith("list_all_tables", input, "").Data[0]); strings.Contains(got, "chunk") || !strings.Contains(got, "metrics") {

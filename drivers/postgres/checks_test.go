@@ -78,6 +78,7 @@ func TestEachCallChecksTheGrantsOnWhatIsHidden(t *testing.T) {
 		name, account := d.NewAccount(t)
 		d.Exec(t, "CREATE TABLE users AS SELECT 1 AS id, 'hunter2' AS password_hash", "CREATE TABLE payroll (n int)", "GRANT SELECT (id) ON users TO "+name)
 		proxied, proxy := account.ThroughProxy(t)
+		admin := newAgent(t, d.Open(t, "pgx", "default_query_exec_mode=simple_protocol"))
 		for route, a := range map[string]agent{"direct": {T: t, db: openWith(t, proxied, nil)}, "middleware": {T: t, db: account.Open(t, "middleware+json")}} {
 			var err error
 			a.tools, err = tools.New([]tools.Source{{Name: "shop", DB: a.db, Hidden: &tools.Hidden{Tables: []string{"payroll"}, Columns: []string{"*password*"}}}}, tools.Options{})
@@ -88,16 +89,16 @@ func TestEachCallChecksTheGrantsOnWhatIsHidden(t *testing.T) {
 				t.Errorf("a call took %d round trips", proxy.RoundTrips()-before)
 			}
 			for _, grant := range []string{"SELECT ON users", "SELECT (password_hash) ON users", "SELECT (n) ON payroll"} {
-				d.Exec(t, "GRANT "+grant+" TO "+name)
+				admin.own("GRANT " + grant + " TO " + name)
 				if e := a.call("run_query", "SELECT 1", envelope.PermissionDenied); !strings.Contains(e.Summary, "hidden") {
 					t.Errorf("%s: %s", route, e.Summary)
 				}
 				a.callWith("list_all_tables", "{}", envelope.PermissionDenied)
-				d.Exec(t, "REVOKE "+grant+" FROM "+name, "GRANT SELECT (id) ON users TO "+name)
+				admin.own("REVOKE " + grant + " FROM " + name + "; GRANT SELECT (id) ON users TO " + name)
 			}
-			d.Exec(t, `CREATE TABLE newer AS SELECT 'hunter2' AS "OldPassword"`, "GRANT SELECT ON newer TO "+name)
+			admin.own(`CREATE TABLE newer AS SELECT 'hunter2' AS "OldPassword"; GRANT SELECT ON newer TO ` + name)
 			a.call("run_query", "TABLE newer", envelope.PermissionDenied)
-			d.Exec(t, "DROP TABLE newer")
+			admin.own("DROP TABLE newer")
 			a.wantRows("SELECT id FROM users", "[[1]]")
 		}
 	})

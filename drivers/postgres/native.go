@@ -64,7 +64,7 @@ func (s *Streamer) Exec(ctx context.Context, w io.Writer, q Querier, sql string,
 	}))
 }
 
-// onConn calls run with q's connection, which it holds meanwhile if q is a pool.
+// onConn calls run with q's connection. If q is a pool, it acquires one for that time.
 func onConn(ctx context.Context, owner *call.Call, q Querier, sql string, args []any, run func(cursor.Statement) error) error {
 	held := &heldConn{NativeConn: rows.NativeConn{Querier: q, Args: args}}
 	c := &held.NativeConn

@@ -207,7 +207,7 @@ func TestKeptPlanServesOnlyTheSameColumns(t *testing.T) {
 	eachServer(t, func(t *testing.T, d *dbtest.Database) {
 		conn, general := connect(t, d), d.Open(t, "pgx")
 		queries := []string{"SELECT 1 AS a, 2 AS a", "SELECT 1 AS a, 2 AS b", "SELECT 1 AS a, true AS b", "SELECT 1 AS a"}
-		for i := range 40 { // more than a connection keeps
+		for i := range 40 { // in two formats each, which is more than a connection keeps
 			queries = append(queries, fmt.Sprintf("SELECT 1 AS c%d", i), queries[i%4])
 		}
 		for i, query := range queries {

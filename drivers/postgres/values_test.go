@@ -59,14 +59,15 @@ func TestChangedColumnUnderCacheDescribeFailsAtMostOnce(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		db := d.Open(t, "pgx+json", "default_query_exec_mode=cache_describe")
 		db.SetMaxOpenConns(1)
+		other := newAgent(t, d.Open(t, "pgx"))
 		for i, c := range []struct {
 			change, want string
 			fails        bool
 		}{{"text", `"1"`, false}, {"jsonb USING to_jsonb(c)", "1", true}, {"text[] USING ARRAY[c]", `["1"]`, true}, {"numeric", `"1"`, false}} {
 			table := fmt.Sprint("t", i)
-			d.Exec(t, "CREATE TABLE "+table+" AS SELECT 1 AS c")
+			other.own("CREATE TABLE " + table + " AS SELECT 1 AS c")
 			wantRows(t, envelopetest.Query(t, db, "TABLE "+table), "[[1]]")
-			d.Exec(t, "ALTER TABLE "+table+" ALTER c TYPE "+c.change)
+			other.own("ALTER TABLE " + table + " ALTER c TYPE " + c.change)
 			if c.fails {
 				envelopetest.Want(t, envelopetest.Query(t, db, "TABLE "+table), envelope.SQLError)
 			}

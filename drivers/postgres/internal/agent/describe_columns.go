@@ -11,7 +11,7 @@ import (
 
 // A column is NOT NULL only if that is enforced on every member of its table. A
 // view may give NULL for a NOT NULL domain, and a foreign table enforces nothing.
-// loose has the columns whose constraint a child lacks or, from version 18, is NOT VALID.
+// The array loose has the columns whose constraint a child lacks or, from version 18, is NOT VALID.
 var columnsQuery = qualifyLater(withTables + `,
 	tables AS MATERIALIZED (
 		SELECT i, c.oid, class, relkind = ANY ('{r,p}') AS own,
@@ -30,8 +30,8 @@ var columnsQuery = qualifyLater(withTables + `,
 	WHERE has_column_privilege(attrelid, attnum, 'SELECT')
 	ORDER BY i, attnum`)
 
-// layers follows each type of $1 through domains and arrays down to its base, and the
-// query has a row for each layer. An array of a NOT NULL domain may itself be NULL.
+// typeDetailsQuery follows each type of $1 through domains and arrays down to its base,
+// and has a row for each layer. An array of a NOT NULL domain may itself be NULL.
 var typeDetailsQuery = qualifyLater(`
 	WITH RECURSIVE layers (type, layer, element, path) AS (
 		SELECT id, id::oid, false, ARRAY[id::oid] FROM unnest(string_to_array($1::text, ',')) w (id)
@@ -96,7 +96,8 @@ func readTypeDetails(ctx context.Context, q catalog.Querier, byType map[string][
 	var notNull bool
 	return catalog.Scan(ctx, q, typeDetailsQuery(), []any{strings.Join(slices.Sorted(maps.Keys(byType)), ",")}, func() {
 		detail := ""
-		if outerChecks = checks + outerChecks; kind != "" {
+		outerChecks = checks + outerChecks // a domain over a domain has no kind, and leaves its checks to the next row
+		if kind != "" {
 			detail, outerChecks = typeKinds[kind]+"("+parts+outerChecks+")", ""
 		}
 		for _, typed := range byType[typeID] {

@@ -29,7 +29,8 @@ func bareKeyword(s sqltext.Tokens, i int) string {
 	return ""
 }
 
-func onRows(s sqltext.Tokens) bool {
+// worksOnRows reports whether s reads or changes rows, and so can have a keyword in a name's place.
+func worksOnRows(s sqltext.Tokens) bool {
 	s = s.Explained()
 	return s.IsQuery() || s.ChangesRows() || s.At(0).Is("CREATE") && s.Has("SELECT")
 }
@@ -43,7 +44,7 @@ var (
 
 // checkKeywords refuses a keyword where a table, or a column of one of the statement's tables, has that name.
 func checkKeywords(s sqltext.Tokens, named string) (steps []step) {
-	if named == "" || !onRows(s) {
+	if named == "" || !worksOnRows(s) {
 		return nil
 	}
 	var tables, columns []string
@@ -92,7 +93,7 @@ func refuseAliasAsKeyword(s sqltext.Tokens) error {
 			alias = foldedName(t)
 		}
 	}
-	if alias != "" && used && onRows(s) {
+	if alias != "" && used && worksOnRows(s) {
 		return needsQuotes("alias", alias)
 	}
 	return nil

@@ -41,7 +41,8 @@ func (inspector) MissingGrants(ctx context.Context, db *sql.DB, q agent.Trial, r
 	s := rows.Syntax.Lex(q.SQL)
 	err = inspect(ctx, db, assumeRole(q.Role, q.Settings), func(tx *sql.Tx) error {
 		for _, r := range s.References() {
-			grants, exposes, err := grantsFor(ctx, tx, s, r, q.Hidden)
+			table, err := rightsOn(ctx, tx, s, r)
+			grants, exposes := table.grantsFor(s, r, q.Hidden)
 			if err != nil || exposes {
 				fix = nil
 				return err
@@ -54,57 +55,74 @@ func (inspector) MissingGrants(ctx context.Context, db *sql.DB, q agent.Trial, r
 	return slices.Compact(fix), err
 }
 
-// grantsFor returns what s lacks on one of its tables, or reports that to grant it
-// could show something hidden.
-func grantsFor(ctx context.Context, tx *sql.Tx, s sqltext.Tokens, r sqltext.Reference, hidden *catalog.Hidden) (grants []string, exposes bool, err error) {
-	last := r.First + 2*(len(r.Parts)-1)
-	qualifier, privilege := "", privilegeOn(s, r)
+// tableRights is a table with the current role's rights on it.
+type tableRights struct {
+	schema, name                         string
+	quotedRole, quotedSchema, quotedName string
+	showsOthers                          bool // it is a view, or shares its rows by inheritance
+	mayUseSchema, hasPrivilege           bool
+	columns                              []columnRights
+}
+
+type columnRights struct {
+	name, quotedName string
+	mayRead          bool
+	deniedSequence   string // the sequence behind its default, if the role may not use that
+}
+
+// rightsOn gives no columns if r is the name of a common table, or of a function.
+func rightsOn(ctx context.Context, tx *sql.Tx, s sqltext.Tokens, r sqltext.Reference) (t tableRights, err error) {
+	schema, last := "", r.First+2*(len(r.Parts)-1)
 	if last > r.First {
-		qualifier = foldedName(s[last-2])
+		schema = foldedName(s[last-2])
 	}
-	var (
-		role, schema, table, column, sequence string
-		quoted                                struct{ schema, table, column string }
-		mayEnter, mayRead, mayUse             bool
-		showsOthers                           bool   // it is a view, or shares its rows by inheritance
-		first                                 string // of the columns that are not hidden
-		readsAny                              bool
-		unread                                []string
-	)
+	var c columnRights
+	err = catalog.Scan(ctx, tx, columnRightsQuery, []any{schema, foldedName(s[last]), privilegeOn(s, r)}, func() { t.columns = append(t.columns, c) },
+		&t.quotedRole, &t.schema, &t.name, &c.name, &t.quotedSchema, &t.quotedName, &c.quotedName,
+		&t.showsOthers, &t.mayUseSchema, &c.mayRead, &t.hasPrivilege, &c.deniedSequence)
+	return t, err
+}
+
+// grantsFor returns what s lacks on its table r, or reports that to grant it could show something hidden.
+func (t tableRights) grantsFor(s sqltext.Tokens, r sqltext.Reference, hidden *catalog.Hidden) (grants []string, exposes bool) {
+	if t.columns == nil {
+		return nil, false
+	}
+	privilege := privilegeOn(s, r)
 	// An INSERT reads its own table only for RETURNING and ON CONFLICT.
 	reads := privilege != "INSERT" || s.Has("RETURNING", "CONFLICT")
-	err = catalog.Scan(ctx, tx, columnRightsQuery, []any{qualifier, foldedName(s[last]), privilege}, func() {
-		named := slices.ContainsFunc(s, func(t sqltext.Token) bool { return t.IsName() && foldedName(t) == column })
-		used, secret := reads && (named || selectsAll(s, r)), hidden.Column(schema, table, column)
-		exposes = exposes || used && secret || hidden.Table(schema, table)
-		readsAny = readsAny || mayRead
-		if first == "" && !secret {
-			first = quoted.column
+	var unreadable, notHidden []string
+	for _, c := range t.columns {
+		named := slices.ContainsFunc(s, func(token sqltext.Token) bool { return token.IsName() && foldedName(token) == c.name })
+		used, secret := reads && (named || selectsAll(s, r)), hidden.Column(t.schema, t.name, c.name)
+		if used && secret || hidden.Table(t.schema, t.name) {
+			return nil, true
 		}
-		if used && !mayRead {
-			unread = append(unread, quoted.column)
+		if !secret {
+			notHidden = append(notHidden, c.quotedName)
 		}
-		if privilege == "INSERT" && sequence != "" && !named {
-			grants = append(grants, fmt.Sprintf("GRANT USAGE ON SEQUENCE %s TO %s", sequence, role))
+		if used && !c.mayRead {
+			unreadable = append(unreadable, c.quotedName)
 		}
-	}, &role, &schema, &table, &column, &quoted.schema, &quoted.table, &quoted.column, &showsOthers, &mayEnter, &mayRead, &mayUse, &sequence)
-	if err != nil || role == "" { // no rows: the name is that of a common table, or of a function
-		return nil, false, err
+		if privilege == "INSERT" && c.deniedSequence != "" && !named {
+			grants = append(grants, fmt.Sprintf("GRANT USAGE ON SEQUENCE %s TO %s", c.deniedSequence, t.quotedRole))
+		}
 	}
-	if privilege == "SELECT" && unread == nil && !readsAny && first != "" { // count(*) needs any one column
-		unread = []string{first}
+	readsAny := slices.ContainsFunc(t.columns, func(c columnRights) bool { return c.mayRead })
+	if privilege == "SELECT" && unreadable == nil && !readsAny && notHidden != nil { // count(*) needs any one column
+		unreadable = notHidden[:1]
 	}
-	on := fmt.Sprintf("ON %s.%s TO %s", quoted.schema, quoted.table, role)
-	if !mayEnter {
-		grants = append(grants, fmt.Sprintf("GRANT USAGE ON SCHEMA %s TO %s", quoted.schema, role))
+	on := fmt.Sprintf("ON %s.%s TO %s", t.quotedSchema, t.quotedName, t.quotedRole)
+	if !t.mayUseSchema {
+		grants = append(grants, fmt.Sprintf("GRANT USAGE ON SCHEMA %s TO %s", t.quotedSchema, t.quotedRole))
 	}
-	if unread != nil {
-		grants = append(grants, fmt.Sprintf("GRANT SELECT (%s) %s", strings.Join(unread, ", "), on))
+	if unreadable != nil {
+		grants = append(grants, fmt.Sprintf("GRANT SELECT (%s) %s", strings.Join(unreadable, ", "), on))
 	}
-	if privilege != "SELECT" && !mayUse {
+	if privilege != "SELECT" && !t.hasPrivilege {
 		grants = append(grants, fmt.Sprintf("GRANT %s %s", privilege, on))
 	}
-	return grants, exposes || hidden != nil && showsOthers && grants != nil, nil
+	return grants, hidden != nil && t.showsOthers && grants != nil
 }
 
 // privilegeOn says what s does to the table r.

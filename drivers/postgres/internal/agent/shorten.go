@@ -20,6 +20,7 @@ var (
 	stubOfCell = qualifyBuiltIns("concat(%s, CASE WHEN NOT (%s) THEN concat(':', left(@::text, %d)) END)")
 )
 
+// Shorten leaves alone the types whose values are never long.
 func (catalogReader) Shorten(c catalog.Column, maxBytes, startLength int) (value, stub string) {
 	if shortType.MatchString(c.Type) {
 		return "", ""

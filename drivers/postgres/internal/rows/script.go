@@ -25,7 +25,7 @@ func scriptRefused() error {
 // scriptRows are the rows of a script's current statement.
 type scriptRows struct {
 	results *pgconn.MultiResultReader
-	owner   pgx.Rows // which pgx's tracer and pool wait to see closed
+	owner   pgx.Rows // pgx's tracer and pool take the script for ended when these are closed
 	tag     pgconn.CommandTag
 	ended   bool
 	err     error
