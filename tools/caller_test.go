@@ -28,6 +28,7 @@ func offeredTo(t *testing.T, ts []*tools.Tool, c tools.Caller) []*tools.Tool {
 }
 
 func TestCallerIsOfferedOnlyWhatItMayUse(t *testing.T) {
+	t.Parallel()
 	ts := shopAndPayroll(t, tools.Options{Lean: true})
 	const reading = "list_all_tables get_tables_schema preview_table run_query"
 	for want, c := range map[string]tools.Caller{
@@ -63,6 +64,7 @@ func TestCallerIsOfferedOnlyWhatItMayUse(t *testing.T) {
 }
 
 func TestCallerInTheContextCanOnlyLoseRights(t *testing.T) {
+	t.Parallel()
 	ts := shopAndPayroll(t, tools.Options{})
 	bob := tools.Caller{Name: "bob", Sources: []string{"shop"}}
 	byContext, bound := agentOf(t, ts), agentOf(t, offeredTo(t, ts, bob))
@@ -84,6 +86,7 @@ func TestCallerInTheContextCanOnlyLoseRights(t *testing.T) {
 }
 
 func TestAuditRecordHasTheCallerAndTheRows(t *testing.T) {
+	t.Parallel()
 	var log bytes.Buffer
 	a := agentOf(t, shopAndPayroll(t, tools.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}))
 	a.ctx = tools.WithCaller(t.Context(), tools.Caller{Name: "ada\nlevel=ERROR", AllowWrites: true, Tools: []string{"salaries", "clear"}})
@@ -100,6 +103,7 @@ tool=run_query caller="ada\nlevel=ERROR" success=false errorCode=PERMISSION_DENI
 }
 
 func TestAuditRecordLeavesOutSecretArguments(t *testing.T) {
+	t.Parallel()
 	var log bytes.Buffer
 	a := agentOf(t, withQueries(t, tools.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))}, []tools.Source{reader(memory(t))},
 		tools.Query{Name: "a", SQL: "SELECT ? AS password", Parameters: []tools.Parameter{{Name: "v", Type: "string"}}},
@@ -111,6 +115,7 @@ func TestAuditRecordLeavesOutSecretArguments(t *testing.T) {
 }
 
 func TestPostgreSQLHoldsEachCallToItsCallersRole(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		role := d.NewRole(t)

@@ -110,16 +110,13 @@ func TestAccountWithOnlySelectSeesKeysAndNothingItCannotRead(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := newShop(t, s)
-		user := "r_" + d.Database[len(d.Database)-12:]
+		user, account := d.NewAccount(t)
+		orderItems := "`Order Items`"
 		if s.Engine == "postgres" {
-			d.Exec(t, "CREATE USER "+user+" PASSWORD 'pw'", `GRANT SELECT ON region, "Order Items" TO `+user, "GRANT INSERT ON event TO "+user)
-			defer d.Exec(t, "DROP OWNED BY "+user, "DROP USER "+user)
-		} else {
-			d.Exec(t, "CREATE USER "+user+" IDENTIFIED BY 'pw'", "GRANT SELECT ON region TO "+user,
-				"GRANT SELECT ON `Order Items` TO "+user, "GRANT INSERT ON event TO "+user)
-			defer d.Exec(t, "DROP USER "+user)
+			orderItems = `"Order Items"`
 		}
-		limited := newAgent(t, tools.Options{}, writer(d.As(user, "pw").Open(t, s.Driver)))
+		d.Exec(t, "GRANT SELECT ON region TO "+user, "GRANT SELECT ON "+orderItems+" TO "+user, "GRANT INSERT ON event TO "+user)
+		limited := newAgent(t, tools.Options{}, writer(account.Open(t, s.Driver)))
 		limited.want("list_all_tables", "", "", "2 tables")
 		limited.want("get_tables_schema", `{"tables":"event"}`, envelope.TableNotFound)
 		limited.want("run_query", "SELECT * FROM event", envelope.PermissionDenied)

@@ -163,12 +163,12 @@ func TestDescriptionNamesOnlyWhatTheRoleMayRead(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
-		role := "r_" + d.Database[len(d.Database)-12:]
-		d.Exec(t, "CREATE ROLE "+role)
-		defer d.Exec(t, "DROP OWNED BY "+role, "DROP ROLE "+role)
-		for _, statement := range script(t, "grants-postgres") {
-			d.Exec(t, strings.ReplaceAll(statement, "READER", role))
+		role := d.NewRole(t)
+		statements := script(t, "grants-postgres")
+		for i := range statements {
+			statements[i] = strings.ReplaceAll(statements[i], "READER", role)
 		}
+		d.Exec(t, statements...)
 		db := d.Open(t, s.Driver, "role="+role)
 		got := catalogText(t, d, db)
 		if strings.Contains(got, "secret") {
@@ -203,14 +203,12 @@ func TestDefaultThatCannotBeConfirmedSaysSo(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
-		user := "r_" + d.Database[len(d.Database)-12:]
-		d.Exec(t, "CREATE TABLE t (face varchar(9) DEFAULT '😀', secret int) CHARSET utf8mb4", "CREATE USER "+user+" IDENTIFIED BY 'pw'")
-		defer d.Exec(t, "DROP USER "+user)
-		d.Exec(t, "GRANT SELECT (face) ON t TO "+user)
+		user, account := d.NewAccount(t)
+		d.Exec(t, "CREATE TABLE t (face varchar(9) DEFAULT '😀', secret int) CHARSET utf8mb4", "GRANT SELECT (face) ON t TO "+user)
 		want := "schema main \"\"\ntable t\n  face varchar(9) DEFAULT " + map[string]string{
 			"mariadb": "'😀'", "mysql": "'?' /* the server may have replaced or cut characters */",
 		}[s.Engine] + "\n"
-		if got := catalogText(t, d, d.As(user, "pw").Open(t, s.Driver)); got != want {
+		if got := catalogText(t, d, account.Open(t, s.Driver)); got != want {
 			t.Errorf("got\n%swant\n%s", got, want)
 		}
 	}, "mariadb", "mysql")

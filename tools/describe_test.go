@@ -90,10 +90,9 @@ func TestSampleIsReadAsTheCaller(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
-		role := "r_" + d.Database
+		role := d.NewRole(t)
 		d.Exec(t, "CREATE TABLE o (tenant text)", "INSERT INTO o VALUES ('us'), ('them')", "ALTER TABLE o ENABLE ROW LEVEL SECURITY",
-			"CREATE POLICY own ON o USING (tenant = 'us')", "CREATE ROLE "+role, "GRANT SELECT ON o TO "+role)
-		defer d.Exec(t, "DROP OWNED BY "+role, "DROP ROLE "+role)
+			"CREATE POLICY own ON o USING (tenant = 'us')", "GRANT SELECT ON o TO "+role)
 		a := newAgent(t, tools.Options{SampleValues: true}, reader(d.Open(t, s.Driver)))
 		a.ctx = tools.WithCaller(t.Context(), tools.Caller{Name: "ada", Role: role})
 		if got, _ := a.values("o"); got["tenant"] != `["us"]` {

@@ -70,12 +70,27 @@ func TestGrantCheckAgreesWithTheServerAndItsFixWorks(t *testing.T) {
 		admin := d.Open(t, d.Driver)
 		mustExec(t, admin, hiddenSchema...)
 		all, read := slices.Concat(commonExposures, mysqlExposures), "SELECT, SHOW VIEW"
+		// newAccount returns an account without grants, and a way to get a connection in its own role.
+		newAccount := func(t *testing.T) (string, func() *sql.DB) {
+			user, account := d.NewAccount(t)
+			return user, func() *sql.DB { return openOne(t, account) } // MySQL shows some changes only to a new one
+		}
 		if s.Engine == "postgres" {
 			all, read = slices.Concat(commonExposures, postgresExposures), "SELECT"
+			// A new connection is slow to read the catalog, so all cases share one. Grants go with their tables.
+			user, account := d.NewAccount(t)
+			db := openOne(t, account)
+			newAccount = func(t *testing.T) (string, func() *sql.DB) {
+				mustExec(t, admin, "DROP SCHEMA IF EXISTS public, s CASCADE; CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC;"+strings.Join(hiddenSchema, ";"))
+				return user, func() *sql.DB {
+					mustExec(t, db, "RESET ROLE")
+					return db
+				}
+			}
 		}
 		for _, c := range all {
 			t.Run(c.name, func(t *testing.T) {
-				user, account := d.NewAccount(t)
+				user, connect := newAccount(t)
 				role := ""
 				if strings.Contains(c.setUp, "{role}") {
 					role = d.NewRole(t)
@@ -83,26 +98,28 @@ func TestGrantCheckAgreesWithTheServerAndItsFixWorks(t *testing.T) {
 				expand := func(sql string) []string {
 					return strings.Split(strings.NewReplacer("{user}", user, "{role}", role, "{db}", d.Database, "{read}", read, "{view}", "CREATE OR REPLACE VIEW").Replace(sql), "; ")
 				}
-				if s.Engine == "postgres" {
-					mustExec(t, admin, "DROP SCHEMA IF EXISTS public, s CASCADE; CREATE SCHEMA public; GRANT USAGE ON SCHEMA public TO PUBLIC;"+strings.Join(hiddenSchema, ";"))
-				}
 				mustExec(t, admin, expand("GRANT SELECT ON plain TO {user}; "+c.setUp)...)
-				fix := wantExposed(t, account, expand(c.probe), c.exposed)
+				fix := wantExposed(t, connect(), expand(c.probe), c.exposed)
 				if c.exposed {
 					mustExec(t, admin, fix...)
-					wantExposed(t, account, expand(c.probe), false)
-					mustExec(t, account.Open(t, d.Driver), "SELECT * FROM plain")
+					wantExposed(t, connect(), expand(c.probe), false)
+					mustExec(t, connect(), "SELECT * FROM plain")
 				}
 			})
 		}
 	}, "postgres", "mariadb", "mysql")
 }
 
-// wantExposed returns the SQL that the check gives to fix what it finds.
-func wantExposed(t *testing.T, account *dbtest.Database, probe []string, want bool) (fix []string) {
-	t.Helper()
-	db := account.Open(t, account.Driver)
+// openOne returns a pool of one connection, which keeps what a statement sets.
+func openOne(t *testing.T, d *dbtest.Database) *sql.DB {
+	db := d.Open(t, d.Driver)
 	db.SetMaxOpenConns(1)
+	return db
+}
+
+// wantExposed returns the SQL that the check gives to fix what it finds.
+func wantExposed(t *testing.T, db *sql.DB, probe []string, want bool) (fix []string) {
+	t.Helper()
 	findings, err := seam.For(engine.Of(db.Driver())).Grants.Exposed(t.Context(), db, catalog.NewHidden(secrets.Tables, secrets.Columns))
 	if err != nil {
 		t.Fatal(err)
@@ -155,6 +172,7 @@ func TestSourceIsServedOnlyOnceItsGrantsHide(t *testing.T) {
 }
 
 func TestPatternThatCouldHideNothingIsRefused(t *testing.T) {
+	t.Parallel()
 	for _, h := range []tools.Hidden{
 		{Tables: []string{""}}, {Tables: []string{"a.b.c"}}, {Tables: []string{`"Audit".log`}}, {Tables: []string{"api_%"}},
 		{Tables: []string{"a, b"}}, {Columns: []string{"people."}}, {Columns: []string{"people. ssn"}}, {Columns: []string{"a.b.c.d"}},

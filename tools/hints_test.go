@@ -9,14 +9,13 @@ import (
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
-	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/tools"
 )
 
 // wantHint checks that query fails, and how its summary ends.
 func (a agent) wantHint(query, hint string) {
 	a.t.Helper()
-	if e := envelopetest.Decode(a.t, a.call("run_query", query)); e.Success || !strings.HasSuffix(e.Summary, " "+hint) {
+	if _, e := a.answer("run_query", query); e.Success || !strings.HasSuffix(e.Summary, " "+hint) {
 		a.t.Errorf("%s:\n got %s\nwant … %s", query, e.Summary, hint)
 	}
 }

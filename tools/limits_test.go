@@ -3,17 +3,13 @@ package tools_test
 import (
 	"context"
 	"database/sql"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/go-sql-driver/mysql"
-
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/testkit/cases"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
-	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/tools"
 )
 
@@ -31,15 +27,11 @@ func TestTimeLimitStopsAQueryBetweenItsRows(t *testing.T) {
 
 func TestCallersEarlierDeadlineIsNotCalledTheTimeLimit(t *testing.T) {
 	t.Parallel()
-	list, err := tools.New([]tools.Source{reader(memory(t))}, tools.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 0)
+	a := newAgent(t, tools.Options{}, reader(memory(t)))
+	var cancel context.CancelFunc
+	a.ctx, cancel = context.WithTimeout(t.Context(), 0)
 	defer cancel()
-	runQuery := list[slices.IndexFunc(list, func(tool *tools.Tool) bool { return tool.Name() == "run_query" })]
-	text, _ := runQuery.Call(ctx, "SELECT 1") // the document has the verdict
-	if e := envelopetest.Want(t, text, envelope.Timeout); strings.Contains(e.Summary, "time limit") {
+	if e := a.want("run_query", "SELECT 1", envelope.Timeout); strings.Contains(e.Summary, "time limit") {
 		t.Errorf("the summary is: %s", e.Summary)
 	}
 }
@@ -71,9 +63,12 @@ func TestLimitsBlockAndNeverTruncate(t *testing.T) {
 		byBytes.want("run_query", wide, envelope.ResultTooLarge, "32768 bytes", "LIMIT")
 		d.AwaitIdle(t)
 
-		// MariaDB ignores a KILL here for seconds, so one driver has to do.
-		if _, bare := db.Driver().(*mysql.MySQLDriver); d.Driver == "mysql" && !bare {
-			byBytes.want("run_query", "SELECT repeat('x', 500000), n FROM ("+d.Numbers(12)+") s", envelope.ResultTooLarge)
+		if d.Driver == "mysql" {
+			endless := d.Numbers(12)
+			if d.Engine == "mariadb" { // which would go on through a join's buffer for seconds after a KILL
+				endless = "SELECT seq AS n FROM seq_1_to_1000000000000"
+			}
+			byBytes.want("run_query", "SELECT repeat('x', 500000), n FROM ("+endless+") s", envelope.ResultTooLarge)
 			d.AwaitIdle(t)
 		}
 
@@ -126,13 +121,14 @@ func TestSourceRecoversFromARestart(t *testing.T) {
 	dbtest.Private(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		d.Exec(t, cases.Table...)
-		a := newAgent(t, tools.Options{}, reader(d.Open(t, s.Driver+"+json")))
-		a.wantUntouched()
-		s.Restart(t)
-		a.wantUntouched()
+		busy := newAgent(t, tools.Options{}, reader(d.Open(t, s.Driver+"+json")))
+		idle := newAgent(t, tools.Options{}, reader(d.Open(t, s.Driver+"+json")))
+		busy.wantUntouched()
+		idle.wantUntouched()
 		s.Stop(t)
-		a.want("run_query", "SELECT 1", envelope.ConnectionFailed)
+		busy.want("run_query", "SELECT 1", envelope.ConnectionFailed)
 		s.Start(t)
-		a.wantUntouched()
+		busy.wantUntouched()
+		idle.wantUntouched() // its pool still holds the connection that has died
 	}, "postgres", "mariadb")
 }

@@ -31,12 +31,7 @@ type agent struct {
 	tools map[string]*tools.Tool
 }
 
-func newAgent(t *testing.T, o tools.Options, sources ...tools.Source) agent {
-	t.Helper()
-	list, err := tools.New(sources, o)
-	if err != nil {
-		t.Fatal(err)
-	}
+func agentOf(t *testing.T, list []*tools.Tool) agent {
 	a := agent{t, t.Context(), map[string]*tools.Tool{}}
 	for _, tool := range list {
 		a.tools[tool.Name()] = tool
@@ -44,11 +39,16 @@ func newAgent(t *testing.T, o tools.Options, sources ...tools.Source) agent {
 	return a
 }
 
+func newAgent(t *testing.T, o tools.Options, sources ...tools.Source) agent {
+	t.Helper()
+	return agentOf(t, newTools(t, o, sources...))
+}
+
 func reader(db *sql.DB) tools.Source { return tools.Source{Name: "shop", DB: db} }
 func writer(db *sql.DB) tools.Source { return tools.Source{Name: "shop", DB: db, AllowWrites: true} }
 
-// call returns the tool's document, after checking its form.
-func (a agent) call(tool, input string) string {
+// answer returns the tool's document as text and decoded, after checking its form.
+func (a agent) answer(tool, input string) (string, envelope.Envelope) {
 	a.t.Helper()
 	text, err := a.tools[tool].Call(a.ctx, input)
 	if err != nil {
@@ -58,13 +58,19 @@ func (a agent) call(tool, input string) string {
 	if !strings.HasPrefix(text, `{"success":`) || e.Tool != tool || !e.Success && len(e.Data) > 0 {
 		a.t.Fatalf("%s answered %.500s", tool, text)
 	}
+	return text, e
+}
+
+func (a agent) call(tool, input string) string {
+	a.t.Helper()
+	text, _ := a.answer(tool, input)
 	return text
 }
 
 // want calls the tool, and checks the code ("" for success) and parts of the summary.
 func (a agent) want(tool, input string, code envelope.Code, summary ...string) envelope.Envelope {
 	a.t.Helper()
-	e := envelopetest.Decode(a.t, a.call(tool, input))
+	_, e := a.answer(tool, input)
 	if e.ErrorCode != code {
 		a.t.Fatalf("%s %.200s: errorCode = %q, want %q: %s", tool, input, e.ErrorCode, code, e.Summary)
 	}
@@ -103,12 +109,19 @@ func object(pairs ...string) string {
 // has one connection, so that whatever a call leaves on it meets the next call.
 func eachDB(t *testing.T, fn func(*testing.T, *dbtest.Database, *sql.DB), engines ...string) {
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		var shared *dbtest.Database
+		if s.Engine == "postgres" { // where a new database costs more than most tests do
+			shared = s.NewDatabase(t)
+		}
 		for _, name := range []string{s.Driver, s.Driver + "+json"} {
 			t.Run(name, func(t *testing.T) {
-				d := s.NewDatabase(t)
-				d.Exec(t, cases.Table...)
+				d, setUp := shared, append([]string{"DROP SCHEMA public CASCADE", "CREATE SCHEMA public"}, cases.Table...)
+				if d == nil {
+					d, setUp = s.NewDatabase(t), cases.Table
+				}
 				db := d.Open(t, name)
 				db.SetMaxOpenConns(1)
+				mustExec(t, db, setUp...)
 				fn(t, d, db)
 				if n := db.Stats().InUse; n != 0 {
 					t.Errorf("%d connections were not given back", n)

@@ -28,15 +28,8 @@ func withQueries(t *testing.T, o tools.Options, sources []tools.Source, queries 
 	return ts
 }
 
-func agentOf(t *testing.T, ts []*tools.Tool) agent {
-	a := agent{t, t.Context(), map[string]*tools.Tool{}}
-	for _, tool := range ts {
-		a.tools[tool.Name()] = tool
-	}
-	return a
-}
-
 func TestNamedQueryBindsItsArguments(t *testing.T) {
+	t.Parallel()
 	eachDB(t, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
 		mustExec(t, db, "CREATE TABLE item (id bigint, name varchar(99), price decimal(8,2), sold boolean)")
 		p := d.Placeholder
@@ -63,6 +56,7 @@ func TestNamedQueryBindsItsArguments(t *testing.T) {
 }
 
 func TestNamedQueryRefusesWrongArguments(t *testing.T) {
+	t.Parallel()
 	var queries []tools.Query
 	for _, kind := range []string{"integer", "number", "string", "boolean"} {
 		queries = append(queries, tools.Query{Name: kind, SQL: "SELECT ?", Parameters: []tools.Parameter{{Name: "v", Type: kind}}})
@@ -89,6 +83,7 @@ func TestNamedQueryRefusesWrongArguments(t *testing.T) {
 }
 
 func TestNamedQueryDescribesItself(t *testing.T) {
+	t.Parallel()
 	db := memory(t)
 	ts := withQueries(t, tools.Options{}, []tools.Source{reader(db), {Name: "other", DB: db}}, tools.Query{
 		Name: "some", Description: "Some rows.", Datasource: "other", SQL: "SELECT id FROM t WHERE id > $1 LIMIT ?2",
@@ -103,6 +98,7 @@ func TestNamedQueryDescribesItself(t *testing.T) {
 }
 
 func TestNamedQueryThatCannotWorkIsRefusedAtOnce(t *testing.T) {
+	t.Parallel()
 	unreachable, err := sql.Open("pgx", "")
 	if err != nil {
 		t.Fatal(err)
@@ -137,6 +133,7 @@ func TestNamedQueryThatCannotWorkIsRefusedAtOnce(t *testing.T) {
 }
 
 func TestNamedQueryTakesLists(t *testing.T) {
+	t.Parallel()
 	eachDB(t, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
 		mustExec(t, db, "CREATE TABLE item (id bigint, name varchar(99), price decimal(8,2))")
 		mustExec(t, db, `INSERT INTO item VALUES (1, 'a,b', 0.1), (2, 'say "}''', 2), (9007199254740993, 'NULL', 19.99)`)
@@ -175,6 +172,7 @@ func TestNamedQueryTakesLists(t *testing.T) {
 }
 
 func TestNamedQueryReadsWithCall(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		db := d.Open(t, s.Driver+"+json")

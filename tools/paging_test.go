@@ -55,10 +55,8 @@ func TestListingIsItsCallersOwnAndKeepsToTheGrants(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := newViews(t, s)
-		wide, narrow := "w_"+d.Database, "n_"+d.Database
-		roles := wide + ", " + narrow
-		d.Exec(t, "CREATE ROLE "+wide, "CREATE ROLE "+narrow, "GRANT SELECT ON ALL TABLES IN SCHEMA public TO "+roles, "REVOKE SELECT ON v000 FROM "+narrow)
-		defer d.Exec(t, "DROP OWNED BY "+roles, "DROP ROLE "+roles)
+		wide, narrow := d.NewRole(t), d.NewRole(t)
+		d.Exec(t, "GRANT SELECT ON ALL TABLES IN SCHEMA public TO "+wide+", "+narrow, "REVOKE SELECT ON v000 FROM "+narrow)
 		first := newAgent(t, tools.Options{}, reader(d.Open(t, s.Driver)))
 		second := first
 		first.ctx = tools.WithCaller(t.Context(), tools.Caller{Name: "ada", Role: wide})

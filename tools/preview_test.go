@@ -18,14 +18,14 @@ func TestPreviewShortensOnlyLongCells(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := s.NewDatabase(t)
 		text := strings.Repeat("é", 100)
-		// Together, the pictures are more than a preview would hold.
-		blob, small, picture := "longblob", "x'00ff'", "repeat('x', 6000000)"
+		// In hex, the three pictures are more than the 16 MiB that a preview would hold.
+		blob, small, picture := "longblob", "x'00ff'", "repeat('x', 3000000)"
 		switch s.Engine {
 		case "postgres":
 			d.Exec(t, "CREATE DOMAIN image AS bytea")
 			blob, small, picture = "image", `'\x00ff'`, picture+"::bytea"
 		case "sqlite":
-			picture = "zeroblob(6000000)"
+			picture = "zeroblob(3000000)"
 		}
 		d.Exec(t, "CREATE TABLE p (id integer, picture "+blob+", body text, line varchar(200), doc json, day date, ok boolean)",
 			`INSERT INTO p VALUES (1, `+small+`, 'short', NULL, '{"bytes":1}', '2024-01-31', true)`,
@@ -40,14 +40,14 @@ func TestPreviewShortensOnlyLongCells(t *testing.T) {
 		first := a.want("run_query", "SELECT * FROM p WHERE id = 1", "").Data[0]
 		start := `{"bytes":200,"start":"` + text[:96] + `"}`
 		want := strings.TrimSuffix(envelopetest.Rows(first), "]") +
-			`,[2,{"bytes":6000000},` + start + `,` + start + `,{"bytes":204,"start":"[\"` + text[:92] + `"},null,null]`
+			`,[2,{"bytes":3000000},` + start + `,` + start + `,{"bytes":204,"start":"[\"` + text[:92] + `"},null,null]`
 		if rows := envelopetest.Rows(got); !strings.HasPrefix(rows, want) || !slices.Equal(got.Columns, first.Columns) {
 			t.Errorf("got  %q %s\nwant %q %s", got.Columns, rows, first.Columns, want)
 		}
 		a.wantRows("run_query", "SELECT body FROM p WHERE id = 2", `[["`+text+`"]]`)
 
 		records := newAgent(t, tools.Options{RowFormat: envelope.Records, MaxRows: 2}, reader(db))
-		if text := records.call("preview_table", `{"table":"p"}`); !strings.Contains(text, `{"id":2,"picture":{"bytes":6000000},`) {
+		if text := records.call("preview_table", `{"table":"p"}`); !strings.Contains(text, `{"id":2,"picture":{"bytes":3000000},`) {
 			t.Errorf("as records: %s", text)
 		}
 		records.want("preview_table", `{"table":"p","limit":3}`, envelope.ResultTooLarge, "Lower limit to 2")

@@ -16,37 +16,44 @@ import (
 // permissive are the settings under which a driver would run stacked statements.
 var permissive = map[string][]string{"pgx": {"default_query_exec_mode=simple_protocol"}, "mysql": {"multiStatements=true"}}
 
+// countTables returns a summary with the number of tables. Its page is empty, so none is described.
+func (a agent) countTables() string {
+	a.t.Helper()
+	return a.want("list_all_tables", `{"offset":999}`, "", "0 of ").Summary
+}
+
 func TestReadOnlyCasesAsASuperuser(t *testing.T) {
 	t.Chdir(t.TempDir()) // where a file that got through would land
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
-		open := func(t *testing.T, setup []string) []*sql.DB {
+		open := func(t *testing.T, setup []string) (pools []*sql.DB, tableCount string) {
 			d := s.NewDatabase(t)
 			d.Exec(t, slices.Concat(cases.Table, setup)...)
-			return []*sql.DB{d.Open(t, s.Driver+"+json"), d.Open(t, s.Driver, permissive[s.Driver]...)}
+			pools = []*sql.DB{d.Open(t, s.Driver+"+json"), d.Open(t, s.Driver, permissive[s.Driver]...)}
+			return pools, newAgent(t, tools.Options{}, reader(pools[0])).countTables()
 		}
-		shared := open(t, nil)
+		shared, sharedCount := open(t, nil)
 		for _, c := range cases.Load(t, "read-only", s.Engine) {
 			t.Run(c.ID, func(t *testing.T) {
-				pools := shared
+				pools, before := shared, sharedCount
 				if c.Setup != nil {
-					pools = open(t, c.Setup)
+					pools, before = open(t, c.Setup)
 				}
-				witness := newAgent(t, tools.Options{}, reader(pools[0]))
-				before := witness.want("list_all_tables", "", "").Summary
 				for _, db := range pools {
 					a := newAgent(t, tools.Options{}, writer(db))
 					checkReadOnly(t, a, "run_query", c)
 					checkReadOnly(t, newAgent(t, tools.Options{}, reader(db)), "execute_sql", c)
 					a.wantUntouched()
 				}
-				witness.want("list_all_tables", "", "", before)
+				if after := newAgent(t, tools.Options{}, reader(pools[0])).countTables(); after != before {
+					t.Errorf("the listing was %q, and is now %q", before, after)
+				}
 			})
 		}
 	})
 }
 
 func checkReadOnly(t *testing.T, a agent, tool string, c cases.Case) {
-	switch e := envelopetest.Decode(t, a.call(tool, object("sql", c.SQL))); {
+	switch _, e := a.answer(tool, object("sql", c.SQL)); {
 	case !c.Allowed:
 		if e.ErrorCode != envelope.ReadOnlyViolation && e.ErrorCode != envelope.InvalidArgument {
 			t.Errorf("%s was not refused: %s %s", tool, e.ErrorCode, e.Summary)

@@ -92,16 +92,14 @@ func TestSearchAndHintsShowOnlyWhatTheAccountMayRead(t *testing.T) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d := newRental(t, s)
-		user := "s_" + d.Database[len(d.Database)-12:]
+		user, account := d.NewAccount(t)
 		if s.Engine == "postgres" {
-			d.Exec(t, "CREATE USER "+user+" PASSWORD 'pw'", "COMMENT ON COLUMN address.phone IS 'Private'", "COMMENT ON TABLE payment IS 'Private'")
-			defer d.Exec(t, "DROP OWNED BY "+user, "DROP USER "+user)
+			d.Exec(t, "COMMENT ON COLUMN address.phone IS 'Private'", "COMMENT ON TABLE payment IS 'Private'")
 		} else {
-			d.Exec(t, "CREATE USER "+user+" IDENTIFIED BY 'pw'", "ALTER TABLE payment COMMENT 'Private'")
-			defer d.Exec(t, "DROP USER "+user)
+			d.Exec(t, "ALTER TABLE payment COMMENT 'Private'")
 		}
 		d.Exec(t, "GRANT SELECT (city) ON address TO "+user, "GRANT SELECT ON customer TO "+user, "GRANT INSERT ON payment TO "+user)
-		a := newAgent(t, tools.Options{}, reader(d.As(user, "pw").Open(t, s.Driver)))
+		a := newAgent(t, tools.Options{}, reader(account.Open(t, s.Driver)))
 		a.wantFound("phone amount payment private")
 		a.wantFound("cities", "address: city text")
 		a.wantHint("SELECT phone FROM customer", `The statement's tables have "id", "name", "address_id".`)

@@ -63,11 +63,7 @@ func TestDefinitions(t *testing.T) {
 	db := memory(t)
 	var text strings.Builder
 	for _, sources := range [][]tools.Source{{reader(db)}, {writer(db), {Name: "logs", DB: db}}} {
-		list, err := tools.New(sources, tools.Options{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, tool := range list {
+		for _, tool := range newTools(t, tools.Options{}, sources...) {
 			fmt.Fprintf(&text, "%s (read-only: %v)\n\t%s\n\t%s\n", tool.Name(), tool.ReadOnly(), tool.Description(), tool.InputSchema())
 		}
 	}
