@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/rowjson/rowjson/envelope"
@@ -111,7 +110,7 @@ func indexColumns(statement string) []string {
 	items := catalog.ListItems(syntax, statement)
 	for i, item := range items {
 		items[i] = bare(item)
-		if tokens := slices.Collect(syntax.Tokens(items[i])); len(tokens) == 1 && tokens[0].Kind == sqltext.Name {
+		if tokens := syntax.Lex(items[i]); len(tokens) == 1 && tokens[0].Kind == sqltext.Name {
 			items[i] = tokens[0].Text
 		}
 	}
@@ -122,7 +121,7 @@ func indexColumns(statement string) []string {
 // generated column as if it were a default.
 func markGenerated(t *catalog.Table, statement string) {
 	for i, item := range catalog.ListItems(syntax, statement) {
-		s := sqltext.Tokens(slices.Collect(syntax.Tokens(item)))
+		s := syntax.Lex(item)
 		for at, token := range sqltext.TopLevel(s) {
 			if i < len(t.Columns) && token.Is("GENERATED") && s.At(at+1).Is("ALWAYS") && s.At(at+2).Is("AS") {
 				t.Columns[i].Default = "GENERATED ALWAYS AS (" + bare(item[s[at+2].End:]) + ")"
@@ -135,7 +134,7 @@ func markGenerated(t *catalog.Table, statement string) {
 func bare(expression string) string {
 	for {
 		expression = strings.TrimSpace(expression)
-		s := sqltext.Tokens(slices.Collect(syntax.Tokens(expression)))
+		s := syntax.Lex(expression)
 		if !s.At(0).Is("(") || !s.At(len(s)-1).Is(")") {
 			return expression
 		}

@@ -37,7 +37,7 @@ func isLookup(s sqltext.Tokens) bool {
 	return s.At(0).Is("PRAGMA") && slices.Contains(lookups, strings.ToLower(s.At(1).Text)) && (len(s) == 2 || s.At(2).Is("("))
 }
 
-// reads takes CALL f() for what it is in DuckDB, a SELECT from f().
+// reads accepts CALL f(), which in DuckDB is a SELECT from f().
 func reads(s sqltext.Tokens) bool { return isLookup(s) || s.At(0).Is("SUMMARIZE", "CALL") }
 
 func refuse(s sqltext.Tokens) string {

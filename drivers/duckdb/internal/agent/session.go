@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -39,8 +38,8 @@ func begin(ctx context.Context, o agent.SessionOptions) (agent.Session, error) {
 }
 
 // confinement remembers that a connection's database has no external access. DuckDB
-// lets nothing turn it on again, so it attaches no other server's database either.
-type confinement struct{ seen, holdsCredentials bool }
+// lets nothing turn it on again, so no other server's database can be attached later.
+type confinement struct{ confined, holdsCredentials bool }
 
 // confinementQuery also finds whether a setting or the address of an attached database
 // holds a credential. Secrets that CREATE SECRET has stored are never readable.
@@ -50,15 +49,15 @@ const confinementQuery = `SELECT NOT system.main.current_setting('enable_externa
 	OR EXISTS (FROM system.main.duckdb_databases() WHERE system.main.regexp_matches(path, '(?i)(passw(or)?d|token)\s*=|://[^/]*@'))`
 
 func (s *session) refuseExternalAccess(ctx context.Context, conn driver.Conn) error {
-	confined := cursor.State[confinement](conn)
-	if !confined.seen {
-		err := s.QueryRowContext(ctx, confinementQuery).Scan(&confined.seen, &confined.holdsCredentials)
+	state := cursor.State[confinement](conn)
+	if !state.confined {
+		err := s.QueryRowContext(ctx, confinementQuery).Scan(&state.confined, &state.holdsCredentials)
 		if err != nil {
 			return err
 		}
 	}
-	s.holdsCredentials = confined.holdsCredentials
-	if !confined.seen {
+	s.holdsCredentials = state.holdsCredentials
+	if !state.confined {
 		return dberror.New(envelope.PermissionDenied, "the tools do not run on a DuckDB database whose SQL can read and write files and URLs. "+
 			"Its operator has to add enable_external_access=false to the data source name, or run SET enable_external_access = false.", nil)
 	}
@@ -68,37 +67,34 @@ func (s *session) refuseExternalAccess(ctx context.Context, conn driver.Conn) er
 func (s *session) Syntax() sqltext.Dialect { return syntax }
 
 func (s *session) Open(ctx context.Context, statement cursor.Statement, p *cursor.Plan) (cursor.Cursor, error) {
-	if err := cmp.Or(refuseSecondStatement(statement), s.refuseCredentials(statement.SQL)); err != nil {
+	if err := s.check(statement); err != nil {
 		return nil, err
 	}
 	return rows.Engine{}.Open(ctx, statement, p)
 }
 
 func (s *session) Exec(ctx context.Context, statement cursor.Statement) (driver.Result, error) {
-	if err := cmp.Or(refuseSecondStatement(statement), s.refuseCredentials(statement.SQL)); err != nil {
+	if err := s.check(statement); err != nil {
 		return nil, err
 	}
 	return statement.Exec(ctx)
-}
-
-// refuseSecondStatement asks DuckDB's own parser, as the driver runs every statement
-// that it is given. The parser also makes several of one PIVOT, so it is asked only
-// about text in which a semicolon could end a statement.
-func refuseSecondStatement(s cursor.Statement) error {
-	if strings.Contains(strings.TrimRight(s.SQL, "; \t\r\n"), ";") && rows.CountStatements(s.Driver, s.SQL) > 1 {
-		return dberror.New(envelope.InvalidArgument, `DuckDB reads "sql" as several statements. Send one in each call, `+
-			"and in a PIVOT either list the values with IN or write chr(59) for a semicolon.", nil)
-	}
-	return nil
 }
 
 // showsSettings matches each function, view and pragma that can show a setting or a
 // database's address, and query_table, which can be given one of their names in pieces.
 var showsSettings = regexp.MustCompile(`(?i)\b(?:current_setting|duckdb_settings|pg_settings|duckdb_databases|(?:pragma_)?database_list|query_table)\b`)
 
-func (s *session) refuseCredentials(sql string) error {
-	if s.holdsCredentials && showsSettings.MatchString(sql) {
-		return dberror.New(envelope.PermissionDenied, showsSettings.FindString(sql)+" is not allowed, as this database has a credential in a setting or an address.", nil)
+// check refuses a second statement, and a statement that could show a credential.
+func (s *session) check(statement cursor.Statement) error {
+	// The driver runs every statement that it is given, so DuckDB's own parser counts them.
+	// It also makes several of one PIVOT, so it is asked only if the text has a semicolon.
+	if strings.Contains(strings.TrimRight(statement.SQL, "; \t\r\n"), ";") && rows.CountStatements(statement.Driver, statement.SQL) > 1 {
+		return dberror.New(envelope.InvalidArgument, `DuckDB reads "sql" as several statements. Send one in each call, `+
+			"and in a PIVOT either list the values with IN or write chr(59) for a semicolon.", nil)
+	}
+	if s.holdsCredentials && showsSettings.MatchString(statement.SQL) {
+		return dberror.New(envelope.PermissionDenied,
+			showsSettings.FindString(statement.SQL)+" is not allowed, as this database has a credential in a setting or an address.", nil)
 	}
 	return nil
 }
@@ -113,7 +109,8 @@ func (s *session) Commit(ctx context.Context) error {
 	return err
 }
 
-// End may have the connection closed even for a database in memory, which belongs to the pool.
+// End may ask for the connection to be closed. A database in memory survives that, as it
+// belongs to the pool.
 func (s *session) End(ctx context.Context, statement sqltext.Tokens) agent.SessionEnd {
 	if s.open {
 		_, err := s.ExecContext(ctx, "ROLLBACK")

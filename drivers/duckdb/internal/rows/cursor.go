@@ -23,16 +23,15 @@ import (
 // result in memory before they give the first, and allocate for every cell.
 func (Engine) Open(ctx context.Context, s cursor.Statement, _ *cursor.Plan) (cursor.Cursor, error) {
 	conn, ok := connectionOf(s.Top)
-	if !ok {
+	if _, own := s.Stmt.(*duckdb.Stmt); !ok || !statementsHaveHandles || s.Stmt != nil && !own {
 		return s.Open(ctx)
 	}
 	c := &chunkCursor{ctx: ctx, conn: conn.handle, takeBack: conn.lend(ctx), stopInterrupts: interruptOnEnd(ctx, conn.handle)}
-	rows, err := c.open(s)
-	if err != nil {
+	if err := c.open(s); err != nil {
 		_ = c.Close() // err says more
 		return nil, err
 	}
-	return rows, nil
+	return c, nil
 }
 
 // interruptOnEnd interrupts conn from the end of ctx until stop is called. One
@@ -65,7 +64,7 @@ type chunkCursor struct {
 
 	result   *mapping.Result
 	running  bool // DuckDB is still working on the result
-	hasRows  bool // and not just a count
+	hasRows  bool // the result has rows, and not only a count
 	names    []string
 	vectors  []vector
 	columns  []cursor.Column
@@ -75,22 +74,18 @@ type chunkCursor struct {
 	row, rows int // the next row in the chunk, and how many it has
 }
 
-func (c *chunkCursor) open(s cursor.Statement) (_ cursor.Cursor, err error) {
+func (c *chunkCursor) open(s cursor.Statement) (err error) {
 	if s.Stmt == nil {
 		if s.Stmt, err = drivercall.Prepare(c.ctx, s.Top, s.SQL); err != nil {
-			return nil, err
+			return err
 		}
 		c.ownStmt = s.Stmt
 	}
-	stmt, _ := s.Stmt.(*duckdb.Stmt)
-	prepared, reached := preparedOf(stmt)
-	if !reached {
-		rows, err := s.Query(c.ctx)
-		return &driverCursor{cursor.Reader{Rows: rows}, c}, err
-	}
+	stmt := s.Stmt.(*duckdb.Stmt)
 	if err := cmp.Or(stmt.BindWithCtx(c.ctx, s.Args), c.ctx.Err()); err != nil {
-		return nil, err
+		return err
 	}
+	prepared := **preparedOf(stmt)
 	// A write that streamed its rows would not commit until the last was read.
 	execute := bindings.ExecutePrepared
 	if kind := mapping.PreparedStatementType(prepared); kind == mapping.StatementTypeSelect || kind == mapping.StatementTypeCall {
@@ -98,11 +93,11 @@ func (c *chunkCursor) open(s cursor.Statement) (_ cursor.Cursor, err error) {
 	}
 	c.result = new(mapping.Result)
 	if execute(prepared, c.result) == mapping.StateError {
-		return nil, cmp.Or(c.failure(), error(&duckdb.Error{Msg: "DuckDB could not run the statement, and gave no reason"}))
+		return cmp.Or(c.failure(), error(&duckdb.Error{Msg: "DuckDB could not run the statement, and gave no reason"}))
 	}
 	c.running = bindings.ResultIsStreaming(*c.result)
 	c.hasRows = mapping.ResultReturnType(*c.result) == mapping.ResultTypeQueryResult
-	return c, c.readTypes()
+	return c.readTypes()
 }
 
 func (c *chunkCursor) readTypes() error {
@@ -226,19 +221,11 @@ func (c *chunkCursor) Close() error {
 }
 
 // endQuery stops a query whose rows are not wanted. DuckDB's threads go on with it,
-// and keep its snapshot, until the connection prepares another. That waits for them,
-// hence the interrupt. A transaction survives this, as nothing fetches the error.
+// and keep its snapshot, until the connection prepares another query. Preparing waits for
+// those threads, so they are interrupted first. A transaction survives, as nothing fetches the error.
 func (c *chunkCursor) endQuery() {
 	mapping.Interrupt(c.conn)
 	var next mapping.PreparedStatement
 	mapping.Prepare(c.conn, "SELECT 1", &next)
 	mapping.DestroyPrepare(&next)
 }
-
-// driverCursor reads the driver's own rows for a statement whose handle cannot be reached.
-type driverCursor struct {
-	cursor.Reader
-	opened *chunkCursor
-}
-
-func (c *driverCursor) Close() error { return cmp.Or(c.Reader.Close(), c.opened.Close()) }

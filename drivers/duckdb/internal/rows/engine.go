@@ -11,9 +11,9 @@ import (
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
-// Engine is DuckDB. It leaves stopping to the context: the driver and our cursor both
-// repeat an interrupt from its end until the statement answers, and it also reaches the
-// application's own functions.
+// Engine is DuckDB. It leaves stopping to the context. Once that ends, the driver and our
+// cursor both repeat an interrupt until the statement answers. The context also reaches
+// the application's own functions.
 type Engine struct{ engine.Base }
 
 var _ interface {
@@ -41,7 +41,7 @@ func (Engine) Location() cursor.Location { return cursor.InProcess }
 func (Engine) Recount(query string, o document.Outcome, _ func(string) error) document.Outcome {
 	uncounted := false
 	for statement := range Syntax.Statements(query) { // the count is that of the last
-		uncounted = sqltext.Tokens(statement).ReturnsChanges()
+		uncounted = statement.ReturnsChanges()
 	}
 	if uncounted {
 		return document.Outcome{}

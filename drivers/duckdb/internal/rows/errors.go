@@ -71,6 +71,7 @@ var driverMessages = []struct {
 func diagnose(err error) (dberror.Diagnosis, bool) {
 	e, own := errors.AsType[*duckdb.Error](err)
 	for _, m := range driverMessages {
+		// The words count only where the driver wrote them, since a message may quote any value.
 		if at := m.pattern.FindStringIndex(err.Error()); at != nil && (own && !m.pattern.MatchString(e.Msg) || !own && at[0] == 0) {
 			return dberror.Diagnosis{Code: m.code, Message: sentences(err.Error()[at[0]:]), Guessed: !own}, true
 		}
@@ -90,7 +91,7 @@ func diagnose(err error) (dberror.Diagnosis, bool) {
 		message, d.Hint = message[:at[0]], hint(message[at[0]:])
 	}
 	if d.Code == envelope.TableNotFound && d.Missing != "" {
-		d.Hint = "" // DuckDB names the nearest table however far it is, and its own among them
+		d.Hint = "" // DuckDB suggests the nearest table however unlike it is, even a system table
 	}
 	d.Message = dberror.Sentences(sentences(message), d.Hint)
 	return d, true

@@ -52,11 +52,10 @@ func (c connection) lend(ctx context.Context) (takeBack func()) {
 	return func() { c.contexts.Delete(c.id) }
 }
 
-func preparedOf(stmt *duckdb.Stmt) (mapping.PreparedStatement, bool) {
-	if prepared := private.Field[*mapping.PreparedStatement](stmt, "preparedStmt"); prepared != nil && *prepared != nil {
-		return **prepared, true
-	}
-	return mapping.PreparedStatement{}, false
+var statementsHaveHandles = preparedOf(new(duckdb.Stmt)) != nil
+
+func preparedOf(stmt *duckdb.Stmt) **mapping.PreparedStatement {
+	return private.Field[*mapping.PreparedStatement](stmt, "preparedStmt")
 }
 
 // position follows the driver's rows through their result.
@@ -68,7 +67,11 @@ type position struct {
 }
 
 func positionOf(rows driver.Rows) (position, bool) {
-	p := position{private.Field[mapping.Result](rows, "res"), private.Field[mapping.DataChunk](rows, "chunk", "chunk"),
-		private.Field[duckdb.DataChunk](rows, "chunk"), private.Field[int](rows, "rowCount")}
+	p := position{
+		result: private.Field[mapping.Result](rows, "res"),
+		chunk:  private.Field[mapping.DataChunk](rows, "chunk", "chunk"),
+		values: private.Field[duckdb.DataChunk](rows, "chunk"),
+		given:  private.Field[int](rows, "rowCount"),
+	}
 	return p, p.result != nil && p.chunk != nil && p.values != nil && p.given != nil
 }

@@ -152,7 +152,7 @@ func parseType(name string) dataType {
 	if id, ok := idsByName[name]; ok {
 		return dataType{id: id}
 	}
-	t, _ := parseTypeAt(slices.Collect(Syntax.Tokens(name)), 0)
+	t, _ := parseTypeAt(Syntax.Lex(name), 0)
 	return t
 }
 
