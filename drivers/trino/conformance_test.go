@@ -8,6 +8,7 @@ import (
 )
 
 func TestConformance(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		subject := enginetest.On(t, s)
 		// The tools give the offset of the session's zone, which TestMain sets.

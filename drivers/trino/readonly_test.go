@@ -51,6 +51,7 @@ func execInSession(t *testing.T, db *sql.DB, write bool, query string) (agent.Se
 }
 
 func TestEngineHoldsWithoutTheGuard(t *testing.T) {
+	t.Parallel()
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		d.Exec(t, "CREATE TABLE t AS SELECT 1 AS id")
 		db := d.Open(t, "trino+json")
@@ -110,6 +111,7 @@ func TestEveryVolatileFunctionIsHarmless(t *testing.T) {
 
 // Trino takes one statement at a time, so whatever it accepts must be read as one.
 func TestLexerEndsStatementsWhereTheServerDoes(t *testing.T) {
+	t.Parallel()
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		db := d.Open(t, "trino")
 		guardtest.Scripts{

@@ -11,6 +11,7 @@ import (
 )
 
 func TestSearchHintsAndPreview(t *testing.T) {
+	t.Parallel()
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		long := strings.Repeat("é", 100)
 		d.Exec(t, "CREATE TABLE orders (phone varchar COMMENT 'For the courier', photo varbinary) COMMENT 'Revenue'",

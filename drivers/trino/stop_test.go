@@ -31,6 +31,7 @@ func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
 // The conformance suite stops queries that send rows without a pause, or never start.
 func TestStalledQueryIsCanceledOnTheCluster(t *testing.T) {
+	t.Parallel()
 	limited, err := rowjson.New(rowjson.Options{MaxRows: 3})
 	if err != nil {
 		t.Fatal(err)

@@ -38,6 +38,7 @@ func converse(t *testing.T, d *dbtest.Database, db *sql.DB, exchanges []exchange
 }
 
 func TestToolsBrowseCatalogsAsDatabases(t *testing.T) {
+	t.Parallel()
 	const listing, described = `{"columns":["schema","name","type","estimatedRows","comment","columns"],"rows":`, `{"columns":["name","type","nullable","default","comment","values"],"rows":`
 	const region = described + `[["regionkey","bigint",false,null,null,null],["name","varchar(25)",false,null,null,null],["comment","varchar(152)",false,null,null,null]],"schema":"tiny","table":"region","type":"table"}`
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
@@ -74,6 +75,7 @@ func TestToolsBrowseCatalogsAsDatabases(t *testing.T) {
 }
 
 func TestDescriptionSamplesValues(t *testing.T) {
+	t.Parallel()
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		d.Exec(t, "CREATE TABLE t AS SELECT * FROM (VALUES ('open', DATE '2024-03-05'), ('paid', DATE '2024-04-01'), ('paid', NULL)) v(status, due)")
 		got := toolsOn(t, d.Open(t, "trino"), tools.Options{SampleValues: true})("get_tables_schema", `{"tables":["t"]}`)
@@ -86,6 +88,7 @@ func TestDescriptionSamplesValues(t *testing.T) {
 }
 
 func TestTableWithoutReadableColumnsIsNamed(t *testing.T) {
+	t.Parallel()
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		// A table that was dropped after it was listed has no columns either.
 		tables := []*catalog.Table{{Schema: "tiny", Name: "region"}, {Schema: "tiny", Name: "gone"}}
@@ -97,6 +100,7 @@ func TestTableWithoutReadableColumnsIsNamed(t *testing.T) {
 }
 
 func TestDescribingMoreTablesTakesNoMoreQueries(t *testing.T) {
+	t.Parallel()
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		count := func(tables string) string {
 			source := rand.Text()
@@ -111,6 +115,7 @@ func TestDescribingMoreTablesTakesNoMoreQueries(t *testing.T) {
 }
 
 func TestWritesSayWhatBecameOfThem(t *testing.T) {
+	t.Parallel()
 	const history = "system.runtime.queries is not allowed: it holds the SQL of earlier calls, with their values and any credentials."
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		converse(t, d, d.Open(t, "trino+json"), []exchange{
@@ -133,6 +138,7 @@ func TestWritesSayWhatBecameOfThem(t *testing.T) {
 }
 
 func TestWriteThatFinishesAsItsCallEndsIsReportedAsCommitted(t *testing.T) {
+	t.Parallel()
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		db := d.Open(t, "trino")
 		end, err := execInSession(t, db, true, "CREATE TABLE t AS SELECT 1 AS id")
@@ -144,6 +150,7 @@ func TestWriteThatFinishesAsItsCallEndsIsReportedAsCommitted(t *testing.T) {
 }
 
 func TestErrorsHaveTheirCodes(t *testing.T) {
+	t.Parallel()
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		db := d.Open(t, "trino+json")
 		for _, c := range []struct {

@@ -83,6 +83,7 @@ var containers = []value{
 }
 
 func TestValuesAreTheSameAtEveryDepth(t *testing.T) {
+	t.Parallel()
 	values := containers
 	for _, v := range scalars {
 		values = append(values, v, value{"ARRAY[" + v.sql + "]", "[" + v.want + "]"}, value{"ROW(" + v.sql + ")", `{"field0":` + v.want + "}"},
@@ -104,6 +105,7 @@ func TestValuesAreTheSameAtEveryDepth(t *testing.T) {
 }
 
 func TestTimesAreRightOrRefused(t *testing.T) {
+	t.Parallel()
 	const skipped, exact = "SELECT TIMESTAMP '2018-11-04 00:30:00.123456789012'", `[["2018-11-04T00:30:00.123456789012"]]`
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		db := d.Open(t, "trino+json")
@@ -138,6 +140,7 @@ func (masking) RowsNext(_ context.Context, rows driver.Rows, values []driver.Val
 }
 
 func TestTimeThatMiddlewareReplacesStaysReplaced(t *testing.T) {
+	t.Parallel()
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		wantRows(t, envelopetest.Query(t, d.Open(t, "trino+masking"), "SELECT TIME '01:02:03.123456789012', DATE '1987-06-05'"),
 			`[["01:02:03.123456789012","2000-01-01"]]`)
@@ -145,6 +148,7 @@ func TestTimeThatMiddlewareReplacesStaysReplaced(t *testing.T) {
 }
 
 func TestArgumentsOfTheClientsOwnTypes(t *testing.T) {
+	t.Parallel()
 	const query = "SELECT ?, ?, ?, ?, ?, current_user"
 	args := []any{
 		trino.Numeric("1.50"), trino.Date(2024, 3, 5), 90 * time.Minute, []int64{1, 2}, map[string]string{"k": "it's"},
@@ -163,6 +167,7 @@ func TestArgumentsOfTheClientsOwnTypes(t *testing.T) {
 }
 
 func TestStatementsAndEmptyResults(t *testing.T) {
+	t.Parallel()
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		db := d.Open(t, "trino+json")
 		var out bytes.Buffer
