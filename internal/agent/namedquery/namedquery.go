@@ -19,7 +19,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Err.Error() }
 
-// name is what every model provider accepts for a tool or an argument.
+// name matches the names that every model provider accepts for a tool or an argument.
 var name = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
 
 // CheckName checks the name of a query or of a parameter.
@@ -77,13 +77,13 @@ func boolean(argument json.RawMessage) (driver.Value, error) {
 	return nil, errors.New("must be true or false")
 }
 
-// modest keeps big.Rat from being handed 1e999999999.
-var modest = regexp.MustCompile(`^[-.\d]+(?:[eE][-+]?\d{1,3})?$`)
+// smallExponent keeps out numbers such as 1e999999999, which big.Rat would compute in full.
+var smallExponent = regexp.MustCompile(`^[-.\d]+(?:[eE][-+]?\d{1,3})?$`)
 
-// exact returns nil for what is not a number.
+// exact returns the value of a JSON number, or nil if argument is not one.
 func exact(argument json.RawMessage) *big.Rat {
 	var n json.Number // which also takes a number in a string
-	if json.Unmarshal(argument, &n) != nil || len(n.String()) > 400 || !modest.MatchString(n.String()) {
+	if json.Unmarshal(argument, &n) != nil || len(n.String()) > 400 || !smallExponent.MatchString(n.String()) {
 		return nil
 	}
 	r, _ := new(big.Rat).SetString(n.String())

@@ -22,8 +22,8 @@ type Param struct {
 	afterSecret bool
 }
 
-// String names p in a message. What follows a password may be the rest of one
-// that holds an &, so it goes by its position.
+// String names p in a message. A parameter that follows a password is named by its
+// position, since it may be the rest of a password that holds an &.
 func (p Param) String() string {
 	if p.afterSecret {
 		return fmt.Sprintf("the URL's parameter number %d (if it is part of a password, write & as %%26)", p.position)
@@ -159,8 +159,8 @@ func (l *List) Rest(advice string) []Param {
 	return rest
 }
 
-// PoolSettings size another client's pool or its cache of statements, and mean
-// nothing to ours. They are Prisma's and pgxpool's.
+// PoolSettings are the parameters with which Prisma and pgxpool size their pools and their
+// caches of statements. They mean nothing to our pool.
 var PoolSettings = strings.Fields(`connection_limit pool_timeout socket_timeout statement_cache_size
 	max_connection_lifetime max_idle_connection_lifetime pool_max_conns pool_min_conns pool_min_idle_conns
 	pool_max_conn_lifetime pool_max_conn_lifetime_jitter pool_max_conn_idle_time pool_health_check_period`)
