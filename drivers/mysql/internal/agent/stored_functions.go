@@ -38,7 +38,7 @@ func storedCalls(s sqltext.Tokens) (names []string) {
 	for i, t := range s {
 		next := s.At(i + 1)
 		switch {
-		case t.Kind != sqltext.Word && t.Kind != sqltext.Name, !next.Is("("), s.At(i - 1).Is("INTO"):
+		case !t.IsName(), !next.Is("("), s.At(i - 1).Is("INTO"):
 		case !s.At(i-1).Is(".") && (t.Is(builtIn...) || t.End == next.Start && t.Is(builtInUnspaced...)):
 		default:
 			names = append(names, t.Text)

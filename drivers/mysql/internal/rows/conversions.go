@@ -18,9 +18,8 @@ type conversionJudge struct {
 	// mayAsk is false if a query of ours would change what the program's FOUND_ROWS() gives.
 	mayAsk bool
 
-	// These are asked of the server when they are first needed.
-	utc   *bool
-	views []*query
+	askedZone bool     // the session's zone has been asked for since the statement ran
+	views     []*query // nil until they are needed
 }
 
 // target is a kind of value that text is converted to, or a set of such kinds.
@@ -75,22 +74,24 @@ func (j *conversionJudge) intended(message string) (bool, error) {
 	case !j.mayAsk:
 		return false, nil
 	}
-	if err := j.readViews(); err != nil || !slices.ContainsFunc(j.views, func(view *query) bool { return view.asked&to != 0 }) {
-		return false, err
+	if j.views == nil {
+		var err error
+		if j.views, err = viewsBehind(j.ctx, j.Driver, j.own); err != nil {
+			return false, err
+		}
+	}
+	if !slices.ContainsFunc(j.views, func(view *query) bool { return view.asked&to != 0 }) {
+		return false, nil
 	}
 	return j.onlyAskedFor(to, value, append(j.views, j.own)...)
 }
 
 func (j *conversionJudge) inUTC() (bool, error) {
-	if !j.mayAsk {
+	if j.askedZone || !j.mayAsk {
 		return cursor.State[Server](j.Driver).utc, nil
 	}
-	if j.utc != nil {
-		return *j.utc, nil
-	}
-	utc, err := sessionIsUTC(j.ctx, j.Driver)
-	j.utc = &utc
-	return utc, err
+	j.askedZone = true
+	return sessionIsUTC(j.ctx, j.Driver)
 }
 
 // mentions reports whether value is one of the statement's arguments or literals.
@@ -126,13 +127,6 @@ func (j *conversionJudge) onlyAskedFor(to target, value string, queries ...*quer
 		}
 	}
 	return true, nil
-}
-
-func (j *conversionJudge) readViews() (err error) {
-	if j.views == nil {
-		j.views, err = viewsBehind(j.ctx, j.Driver, j.own)
-	}
-	return err
 }
 
 // dateFunctions take text for a date, and give NULL where it is none.

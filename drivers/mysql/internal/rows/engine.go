@@ -32,9 +32,6 @@ func (Engine) Packages() []string { return []string{"github.com/go-sql-driver/my
 // Syntax implements [engine.Engine].
 func (Engine) Syntax() sqltext.Dialect { return Syntax }
 
-// Diagnose implements [engine.Engine].
-func (Engine) Diagnose(err error) (dberror.Diagnosis, bool) { return diagnose(err) }
-
 // Location implements [engine.Engine].
 func (Engine) Location() cursor.Location { return cursor.Server }
 

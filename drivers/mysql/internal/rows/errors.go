@@ -95,7 +95,8 @@ func (s *statement) explain(err error) error {
 	return err
 }
 
-func diagnose(err error) (dberror.Diagnosis, bool) {
+// Diagnose implements [engine.Engine].
+func (Engine) Diagnose(err error) (dberror.Diagnosis, bool) {
 	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
 		d := diagnoseServer(e)
 		if _, ok := errors.AsType[missingColumn](err); ok {

@@ -43,11 +43,7 @@ func statusOf(conn driver.Conn) (status uint16, ok bool) {
 
 // resultOf returns the counts of conn's latest query, or nil. Only Exec hands them out.
 func resultOf(conn driver.Conn) mysql.Result {
-	v := private.Value(conn, "result")
-	if !v.IsValid() {
-		return nil
-	}
-	result, _ := v.Addr().Interface().(mysql.Result)
+	result, _ := private.Address(conn, "result").(mysql.Result)
 	return result
 }
 

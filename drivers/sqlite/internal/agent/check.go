@@ -26,22 +26,24 @@ func (checker) Check(ctx context.Context, db *sql.DB, use agent.Use) ([]agent.Fi
 	if file == "" { // a database in memory has nothing to protect
 		return findings, nil
 	}
-	err = withLink(ctx, db, func(conn *sql.Conn, link cursor.Conn) error {
-		return conn.Raw(func(any) error {
-			opened, ok := link.Driver.(interface {
-				IsReadOnly(schema string) (bool, error)
-			})
-			if !ok {
-				return errors.New("the driver does not tell whether the file is open for writing")
-			}
-			readOnly, err := opened.IsReadOnly("main")
-			if err == nil {
-				findings = append(findings, writesFinding(use, readOnly))
-			}
-			return err
-		})
-	})
-	return findings, err
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return findings, err
+	}
+	defer conn.Close()
+	var readOnly bool
+	if err := conn.Raw(func(top any) (err error) {
+		own, _ := wrap.Find(top.(driver.Conn))
+		opened, ok := own.(interface{ IsReadOnly(string) (bool, error) })
+		if !ok {
+			return errors.New("the driver does not tell whether the file is open for writing")
+		}
+		readOnly, err = opened.IsReadOnly("main")
+		return err
+	}); err != nil {
+		return findings, err
+	}
+	return append(findings, writesFinding(use, readOnly)), nil
 }
 
 func writesFinding(use agent.Use, readOnly bool) agent.Finding {
@@ -66,38 +68,26 @@ func (checker) Prepare(ctx context.Context, db *sql.DB, q agent.Trial) error {
 	for i := range q.Parameters {
 		s.Args = append(s.Args, driver.NamedValue{Ordinal: i + 1})
 	}
-	return withLink(ctx, db, func(conn *sql.Conn, link cursor.Conn) error {
-		s.Conn = link
-		session, err := begin(ctx, agent.SessionOptions{SQLConn: conn, Conn: link, Hidden: q.Hidden})
-		if session != nil {
-			defer session.End(context.WithoutCancel(ctx), nil)
-		}
-		if err != nil {
-			return err
-		}
-		return conn.Raw(func(any) error {
-			_, err := session.Exec(ctx, s)
-			return err
-		})
-	})
-}
-
-// withLink runs fn on one of db's connections.
-func withLink(ctx context.Context, db *sql.DB, fn func(*sql.Conn, cursor.Conn) error) error {
 	conn, err := db.Conn(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	var link cursor.Conn
-	err = conn.Raw(func(top any) error {
-		link = wrap.Link(top.(driver.Conn), db)
+	if err := conn.Raw(func(top any) error {
+		s.Conn = wrap.Link(top.(driver.Conn), db)
 		return nil
-	})
+	}); err != nil {
+		return err
+	}
+	session, err := begin(ctx, agent.SessionOptions{SQLConn: conn, Conn: s.Conn, Hidden: q.Hidden})
+	defer session.End(context.WithoutCancel(ctx), nil)
 	if err != nil {
 		return err
 	}
-	return fn(conn, link)
+	return conn.Raw(func(any) error {
+		_, err := session.Exec(ctx, s)
+		return err
+	})
 }
 
 // eachColumn gives "" as the one column of a table whose columns cannot be read, such

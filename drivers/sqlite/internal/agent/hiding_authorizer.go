@@ -95,11 +95,11 @@ func revealsStorage(s sqltext.Tokens) bool {
 // joinsOnHidden covers a gap in SQLite: the authorizer does not hear of the columns
 // that USING and NATURAL compare, nor of a table of which only those are used.
 func (h *hidingJudge) joinsOnHidden(sql string) bool {
-	columns := map[string]bool{}
+	var columns []string
 	natural, afterUsing, inList := false, false, false
 	for t := range syntax.Tokens(sql) {
 		if name, ok := rows.NameOf(t); ok && inList {
-			columns[name] = true
+			columns = append(columns, name)
 		}
 		natural = natural || t.Is("NATURAL")
 		inList = afterUsing && t.Is("(") || inList && !t.Is(")")
@@ -108,6 +108,7 @@ func (h *hidingJudge) joinsOnHidden(sql string) bool {
 	if !natural && len(columns) == 0 {
 		return false
 	}
+	columns = slices.Compact(slices.Sorted(slices.Values(columns)))
 	return namesSystemTable(namesIn(sql)) || slices.ContainsFunc(h.reach(sql), func(o *schemaObject) bool {
 		// A view's text need not name its columns.
 		return h.hidesAll(o) || h.hidesOneOf(o, columns) || natural && (o.kind == "view" || h.hidesPart(o))

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ type hiddenSchema struct {
 // until they are needed.
 type schemaObject struct {
 	definition
-	names   map[string]bool // in its SQL
+	names   []string        // in its SQL
 	derived map[string]bool // its columns that are generated from hidden ones
 	refused *bool           // it is a view, and the authorizer refuses it
 }
@@ -65,16 +66,14 @@ func (h *hiddenSchema) find(schema, name string) (found []*schemaObject) {
 // they are of one of the kinds to follow.
 func (h *hiddenSchema) reach(sql string, follow ...string) (reached []*schemaObject) {
 	seen := map[*schemaObject]bool{}
-	for pending := []map[string]bool{namesIn(sql)}; len(pending) > 0; pending = pending[1:] {
-		for name := range pending[0] {
-			for _, o := range h.objects[name] {
-				if seen[o] {
-					continue
-				}
-				seen[o], reached = true, append(reached, o)
-				if slices.Contains(follow, o.kind) {
-					pending = append(pending, o.mentions())
-				}
+	for pending := namesIn(sql); len(pending) > 0; pending = pending[1:] {
+		for _, o := range h.objects[pending[0]] {
+			if seen[o] {
+				continue
+			}
+			seen[o], reached = true, append(reached, o)
+			if slices.Contains(follow, o.kind) {
+				pending = append(pending, o.mentions()...)
 			}
 		}
 	}
@@ -101,14 +100,12 @@ func (h *hiddenSchema) hidesAll(o *schemaObject) bool {
 // A MATCH searches all of its columns, and the authorizer hears of none.
 func (h *hiddenSchema) indexesHidden(virtual *schemaObject) bool {
 	reached := h.reach(virtual.sql, "virtual", "view") // this includes the table itself
-	names := map[string]bool{}
+	var names []string
 	throughView := false
 	for _, o := range reached {
 		throughView = throughView || o.kind == "view"
 		if o.kind != "table" {
-			for name := range o.mentions() {
-				names[name] = true
-			}
+			names = append(names, o.mentions()...)
 		}
 	}
 	return namesSystemTable(names) || slices.ContainsFunc(reached, func(o *schemaObject) bool {
@@ -121,13 +118,8 @@ func (h *hiddenSchema) hidesPart(o *schemaObject) bool {
 	return h.hidesAll(o) || o.kind != "index" && o.kind != "trigger" && h.hidesOneOf(o, o.mentions())
 }
 
-func (h *hiddenSchema) hidesOneOf(o *schemaObject, columns map[string]bool) bool {
-	for column := range columns {
-		if h.hidesColumn(o, column) {
-			return true
-		}
-	}
-	return false
+func (h *hiddenSchema) hidesOneOf(o *schemaObject, columns []string) bool {
+	return slices.ContainsFunc(columns, func(column string) bool { return h.hidesColumn(o, column) })
 }
 
 func (h *hiddenSchema) hidesColumn(o *schemaObject, column string) bool {
@@ -140,10 +132,10 @@ func (h *hiddenSchema) hidesColumn(o *schemaObject, column string) bool {
 // findDerived notes the columns of o that are generated from hidden ones.
 func (h *hiddenSchema) findDerived(o *schemaObject) {
 	o.derived = map[string]bool{}
-	if o.kind != "table" || !o.mentions()["as"] {
+	if o.kind != "table" || !slices.Contains(o.mentions(), "as") {
 		return
 	}
-	inputs := map[string]map[string]bool{}
+	inputs := map[string][]string{}
 	for _, item := range catalog.ListItems(syntax, o.sql) {
 		if name, _, isColumn := declaredColumn(item); isColumn {
 			inputs[strings.ToLower(name)] = namesIn(strings.Join(operands(item, "AS"), " "))
@@ -159,29 +151,24 @@ func (h *hiddenSchema) findDerived(o *schemaObject) {
 	}
 }
 
-func (o *schemaObject) mentions() map[string]bool {
+func (o *schemaObject) mentions() []string {
 	if o.names == nil {
 		o.names = namesIn(o.sql)
 	}
 	return o.names
 }
 
-// namesIn returns, in lower case, all in sql that SQLite could take for a name.
-func namesIn(sql string) map[string]bool {
+// namesIn returns all in sql that SQLite could take for a name, in lower case and each once.
+func namesIn(sql string) []string {
 	names := map[string]bool{}
 	for t := range syntax.Tokens(sql) {
 		if name, ok := rows.NameOf(t); ok {
 			names[strings.ToLower(name)] = true
 		}
 	}
-	return names
+	return slices.Collect(maps.Keys(names))
 }
 
-func namesSystemTable(names map[string]bool) bool {
-	for name := range names {
-		if systemTable.MatchString(name) {
-			return true
-		}
-	}
-	return false
+func namesSystemTable(names []string) bool {
+	return slices.ContainsFunc(names, systemTable.MatchString)
 }

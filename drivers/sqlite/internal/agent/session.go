@@ -82,7 +82,11 @@ func (s *session) Open(ctx context.Context, statement cursor.Statement, _ *curso
 		return nil, err
 	}
 	s.restrict(statement.Driver)
-	r, err := rows.OpenReader(ctx, statement)
+	own, err := statement.Query(ctx)
+	r := &cursor.Reader{Rows: own}
+	if errors.Is(err, driver.ErrSkip) {
+		r, err = statement.OpenPrepared(ctx)
+	}
 	if err != nil {
 		defer s.release()
 		return nil, s.explain(statement, err)

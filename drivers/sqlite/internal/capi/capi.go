@@ -3,7 +3,9 @@
 package capi
 
 import (
+	"context"
 	"database/sql/driver"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -34,16 +36,31 @@ func ConnOf(conn driver.Conn) (c Conn, ok bool) {
 	if !IsModernc(conn) {
 		return c, false
 	}
-	db, tls := DBField(conn), private.Field[*libc.TLS](conn, "tls")
+	db, tls := private.Field[uintptr](conn, "db"), private.Field[*libc.TLS](conn, "tls")
 	if db == nil || tls == nil || *db == 0 {
 		return c, false
 	}
 	return Conn{*tls, *db}, true
 }
 
-// DBField returns where a modernc connection keeps its sqlite3*, or nil. The driver sets
-// it to 0 when the connection is closed, while it holds the connection's lock.
-func DBField(conn driver.Conn) *uintptr { return private.Field[uintptr](conn, "db") }
+// Interrupter returns a function that interrupts a modernc connection from any goroutine, or nil.
+func Interrupter(conn driver.Conn) func(context.Context) error {
+	lock, locks := conn.(sync.Locker)
+	db := private.Field[uintptr](conn, "db")
+	if !IsModernc(conn) || !locks || db == nil {
+		return nil
+	}
+	return func(context.Context) error {
+		lock.Lock() // the driver holds it while it closes the connection and sets db to 0
+		defer lock.Unlock()
+		if *db != 0 {
+			tls := libc.NewTLS()
+			defer tls.Close()
+			sqlite3.Xsqlite3_interrupt(tls, *db)
+		}
+		return nil
+	}
+}
 
 // ZoneOf returns a modernc connection's _timezone, or nil. ok is false if conn makes times
 // of more than the text in date columns, as it does with _inttotime and _texttotime.

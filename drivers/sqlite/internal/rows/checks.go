@@ -1,7 +1,9 @@
 package rows
 
 import (
+	"cmp"
 	"context"
+	"database/sql/driver"
 	"strings"
 
 	"github.com/rowjson/rowjson/drivers/sqlite/internal/capi"
@@ -14,14 +16,9 @@ import (
 
 // Check refuses a statement that SQLite would not run as its author means it.
 func Check(ctx context.Context, s cursor.Statement) error {
-	if err := checkText(s.SQL); err != nil {
+	try := func(sql string) error { return compile(ctx, s.Conn, sql) }
+	if err := (Engine{}).CheckBefore(ctx, engine.Unsent{SQL: s.SQL, Try: try}); err != nil {
 		return err
-	}
-	if strings.IndexByte(s.SQL, '"') >= 0 {
-		try := func(sql string) error { return compile(ctx, s.Conn, sql) }
-		if err := checkQuotedNames(ctx, try, s.SQL); err != nil {
-			return err
-		}
 	}
 	return checkDrop(ctx, s)
 }
@@ -69,4 +66,17 @@ func firstStatement(sql string) sqltext.Tokens {
 		return s
 	}
 	return nil
+}
+
+// beneathMiddleware returns the connection for a statement of ours. Middleware should see
+// only the application's.
+func beneathMiddleware(conn cursor.Conn) driver.Conn { return cmp.Or(conn.Driver, conn.Top) }
+
+// compile returns the error of a query that runs nothing, such as an EXPLAIN.
+func compile(ctx context.Context, conn cursor.Conn, sql string) error {
+	r, err := cursor.Statement{Conn: cursor.Conn{Top: beneathMiddleware(conn)}, SQL: sql}.OpenPrepared(ctx)
+	if err != nil {
+		return err
+	}
+	return r.Close()
 }

@@ -4,7 +4,6 @@ package rows
 
 import (
 	"github.com/rowjson/rowjson/internal/cursor"
-	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
@@ -46,9 +45,6 @@ func (Engine) Packages() []string { return []string{Modernc, Mattn, Ncruces} }
 
 // Syntax implements [engine.Engine].
 func (Engine) Syntax() sqltext.Dialect { return Syntax }
-
-// Diagnose implements [engine.Engine].
-func (Engine) Diagnose(err error) (dberror.Diagnosis, bool) { return diagnose(err) }
 
 // Location implements [engine.Engine].
 func (Engine) Location() cursor.Location { return cursor.InProcess }

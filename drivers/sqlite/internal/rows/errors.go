@@ -74,7 +74,8 @@ var (
 	argumentError  = regexp.MustCompile(`^(missing (named )?argument|not enough args to execute query)`)
 )
 
-func diagnose(err error) (dberror.Diagnosis, bool) {
+// Diagnose implements [engine.Engine].
+func (Engine) Diagnose(err error) (dberror.Diagnosis, bool) {
 	if unknown, ok := errors.AsType[unknownNameError](err); ok {
 		return dberror.Diagnosis{Code: envelope.ColumnNotFound, Message: dberror.Abridge(unknown.Error()), Missing: unknown.name}, true
 	}

@@ -5,9 +5,6 @@ import (
 	"database/sql/driver"
 	"sync"
 
-	"modernc.org/libc"
-	sqlite3 "modernc.org/sqlite/lib"
-
 	"github.com/rowjson/rowjson/drivers/sqlite/internal/capi"
 	"github.com/rowjson/rowjson/internal/cursor"
 )
@@ -18,12 +15,12 @@ import (
 // An interrupt does not end a wait for a lock, but the end of the driver's context
 // does. We end that context only if a statement has not answered its first interrupt,
 // since the driver then reports a failure even for a write that has committed.
-func (e Engine) Canceler(ctx context.Context, s cursor.Statement) (cursor.Canceler, error) {
+func (Engine) Canceler(ctx context.Context, s cursor.Statement) (cursor.Canceler, error) {
 	if s.Kept == nil {
 		s.Kept = new(cursor.Canceler)
 	}
 	if s.Kept.Send == nil {
-		interrupt := e.RowsCanceler(s.Driver, nil).Send
+		interrupt := capi.Interrupter(s.Driver)
 		if interrupt == nil {
 			return cursor.Canceler{}, nil
 		}
@@ -91,22 +88,5 @@ func (e *endable) Err() error {
 
 // RowsCanceler is Canceler for a query that is running already.
 func (Engine) RowsCanceler(conn driver.Conn, _ driver.Rows) cursor.Canceler {
-	if !capi.IsModernc(conn) {
-		return cursor.Canceler{}
-	}
-	lock, locks := conn.(sync.Locker)
-	db := capi.DBField(conn)
-	if !locks || db == nil {
-		return cursor.Canceler{} // the summary will say that a stop is unconfirmed
-	}
-	return cursor.Canceler{Send: func(context.Context) error {
-		lock.Lock() // Close takes it too
-		defer lock.Unlock()
-		if *db != 0 {
-			tls := libc.NewTLS()
-			defer tls.Close()
-			sqlite3.Xsqlite3_interrupt(tls, *db)
-		}
-		return nil
-	}}
+	return cursor.Canceler{Send: capi.Interrupter(conn)} // without one, the summary says that a stop is unconfirmed
 }

@@ -31,12 +31,8 @@ func declaredType(name string) envelope.Type {
 		return envelope.TypeDate
 	case "DATETIME", "TIMESTAMP":
 		return envelope.TypeTimestamp
-	case "BOOL", "BOOLEAN", "INTEGER":
+	case "BOOL", "BOOLEAN":
 		return envelope.TypeInteger
-	case "TEXT": // the commonest names are spared the search below
-		return envelope.TypeText
-	case "REAL":
-		return envelope.TypeFloat
 	}
 	has := func(part string) bool { return strings.Contains(name, part) }
 	switch {
