@@ -15,6 +15,7 @@ import (
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/testkit/dbtest"
+	"github.com/rowjson/rowjson/internal/testkit/enginetest"
 	"github.com/rowjson/rowjson/internal/testkit/envelopetest"
 	"github.com/rowjson/rowjson/tools"
 )
@@ -50,10 +51,10 @@ func cancelWrite(t *testing.T, d *dbtest.Database, e rowjson.Execer, meanwhile f
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	answer := make(chan string)
-	marker := "slow_" + rand.Text()
+	slow, marker := enginetest.On(t, d.Server).Slow, "slow_"+rand.Text()
 	go func() {
 		var out strings.Builder
-		_ = rowjson.Exec(ctx, &out, e, "INSERT INTO t SELECT * FROM (SELECT sleep(600)) AS "+marker)
+		_ = rowjson.Exec(ctx, &out, e, "INSERT INTO t SELECT * FROM ("+slow+") AS "+marker)
 		answer <- out.String()
 	}()
 	monitor := d.Monitor(t)

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/rowjson/rowjson/drivers/mysql/internal/rows"
@@ -46,7 +45,7 @@ func (d *describer) readViews(ctx context.Context) error {
 // shortenColumnNames drops the database from each `database`.`table`.`column` in
 // a view's query, unless it has columns of another database too.
 func shortenColumnNames(query, database string) string {
-	tokens := slices.Collect(printedSyntax.Tokens(query))
+	tokens := printedSyntax.Lex(query)
 	var short strings.Builder
 	copied := 0
 	for i := 0; i+4 < len(tokens); i++ {
