@@ -20,8 +20,13 @@ func (c *cells) len() int { return max(0, len(c.starts)-1) }
 
 func (c *cells) at(i int) []byte { return c.text[c.starts[i] : c.starts[i+1]-1] }
 
-// span returns the cells from first up to end, with the separators between them.
-func (c *cells) span(first, end int) []byte { return c.text[c.starts[first] : c.starts[end]-1] }
+func (c *cells) reset() { c.text, c.starts = c.text[:0], append(c.starts[:0], 0) }
+
+// add appends a copy of cell.
+func (c *cells) add(cell []byte) {
+	c.text = append(append(c.text, cell...), separator)
+	c.starts = append(c.starts, len(c.text))
+}
 
 // widest returns the index of the longest cell, or -1 if there is none.
 func (c *cells) widest() int {
@@ -53,18 +58,16 @@ func (c *cells) split(row []byte, known int) {
 	c.text, c.starts = row, append(starts, len(row)+1)
 }
 
-const everyByte = 0x01010101_01010101
-
 // zeroBytes has the high bit set of each byte that is zero in w, and no other bit.
 func zeroBytes(w uint64) uint64 {
-	const lowBits = 0x7f * everyByte
+	const lowBits = 0x7f7f7f7f_7f7f7f7f
 	return ^((w&lowBits + lowBits) | w | lowBits)
 }
 
 // parse copies the cells of a row that is a JSON array or object, perhaps after a comma.
 // A Writer has made the row, so it is valid and has no white space.
 func (c *cells) parse(row []byte) {
-	c.text, c.starts = c.text[:0], append(c.starts[:0], 0)
+	c.reset()
 	row = bytes.TrimPrefix(row, []byte(","))
 	depth, start := 0, 1
 	for i := 1; i < len(row); i++ {
@@ -83,8 +86,8 @@ func (c *cells) parse(row []byte) {
 		case b == ':': // the end of a record's key
 			start = i + 1
 		case i > start && (b == ',' || i == len(row)-1):
-			c.text = append(append(c.text, row[start:i]...), separator)
-			c.starts, start = append(c.starts, len(c.text)), i+1
+			c.add(row[start:i])
+			start = i + 1
 		}
 	}
 }

@@ -2,7 +2,6 @@ package document
 
 import (
 	"bytes"
-	"encoding/binary"
 	"regexp"
 	"slices"
 	"strings"
@@ -73,11 +72,13 @@ func (e *csvEncoder) appendRow(dst []byte, row *cells) []byte {
 
 func (e *csvEncoder) appendString(dst, cell []byte, kind envelope.Type) []byte {
 	text := cell[1 : len(cell)-1]
-	// JSON escapes quotes and line ends, so most text is seen at a glance to need no quoting.
-	if len(text) > 0 && kind != envelope.TypeJSON && !hasCommaOrEscape(text) && (!e.forSpreadsheets || !isFormula(text, kind)) {
+	escaped := bytes.IndexByte(text, '\\') >= 0
+	// JSON escapes quotes and line ends, so text without an escape or a comma needs no quotes.
+	plain := !escaped && len(text) > 0 && bytes.IndexByte(text, ',') < 0
+	if plain && kind != envelope.TypeJSON && (!e.forSpreadsheets || !isFormula(text, kind)) {
 		return append(dst, text...)
 	}
-	if bytes.IndexByte(text, '\\') >= 0 {
+	if escaped {
 		e.scratch, _ = jsontext.AppendUnquote(e.scratch[:0], cell) // a lone surrogate becomes U+FFFD
 		text = e.scratch
 	}
@@ -86,18 +87,6 @@ func (e *csvEncoder) appendString(dst, cell []byte, kind envelope.Type) []byte {
 		return appendField(dst, cell)
 	}
 	return e.appendText(dst, text, kind)
-}
-
-func hasCommaOrEscape(text []byte) bool {
-	if len(text) < 8 {
-		return slices.ContainsFunc(text, func(c byte) bool { return c == ',' || c == '\\' })
-	}
-	var found uint64
-	for at := 0; at < len(text); at += 8 {
-		w := binary.LittleEndian.Uint64(text[min(at, len(text)-8):])
-		found |= zeroBytes(w^','*everyByte) | zeroBytes(w^'\\'*everyByte)
-	}
-	return found != 0
 }
 
 func appendContainer(dst, cell []byte, kind envelope.Type) []byte {

@@ -69,7 +69,7 @@ func (n *nester) hasParent() bool { return len(n.elements) > 0 }
 
 func (n *nester) dropParent() {
 	n.elements, n.lists, n.overhead = n.elements[:0], n.lists[:0], 0
-	n.cells.text, n.cells.starts = n.cells.text[:0], append(n.cells.starts[:0], 0)
+	n.cells.reset()
 	n.keys.reset()
 }
 
@@ -96,20 +96,9 @@ func (n *nester) addElement(g *group, row *cells) int {
 	for range g.lists {
 		n.lists = append(n.lists, list{})
 	}
-	text, starts := n.cells.text, n.cells.starts
-	if first, end := g.columns[0], g.columns[len(g.columns)-1]+1; end-first == len(g.columns) { // adjacent cells are copied as one
-		shift := len(text) - row.starts[first]
-		text = append(append(text, row.span(first, end)...), separator)
-		for _, start := range row.starts[first+1 : end+1] {
-			starts = append(starts, start+shift)
-		}
-	} else {
-		for _, column := range g.columns {
-			text = append(append(text, row.at(column)...), separator)
-			starts = append(starts, len(text))
-		}
+	for _, column := range g.columns {
+		n.cells.add(row.at(column))
 	}
-	n.cells.text, n.cells.starts = text, starts
 	n.overhead += elementSize + 16*(len(g.columns)+len(g.lists))
 	return len(n.elements) - 1
 }

@@ -103,14 +103,12 @@ func TestNestRefusesToLoseARow(t *testing.T) {
 }
 
 func TestNestBoundsItsMemory(t *testing.T) {
-	for want, row := range map[string]func(large string) []string{
-		"one parent takes over 64 MiB":       func(large string) []string { return []string{"1", large} },
-		"the parents' keys take over 64 MiB": func(large string) []string { return []string{large, "1"} },
+	digits := strings.Repeat("1", 33<<20)
+	// An element's key is held twice: as a cell, and as a key.
+	for want, rows := range map[string][][]string{
+		"At row 2 one parent takes over 64 MiB":       {{"1", digits[:17<<20]}, {"1", digits[:17<<20-1]}},
+		"At row 2 the parents' keys take over 64 MiB": {{digits, "1"}, {digits[1:], "1"}},
 	} {
-		var rows [][]string
-		for i := range 17 {
-			rows = append(rows, row(`"`+strings.Repeat(string(rune('a'+i)), 4<<20)+`"`))
-		}
 		o := nestedArray
 		o.Rename = func(string) string { return "" } // so that the output stays small
 		_, err := writeRows(o, []string{"id", "a[].id"}, rows)

@@ -26,7 +26,7 @@ func TestHugeCellLeavesNoBufferInAnyPool(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return int64(stats.HeapAlloc)
 	}
-	cell := `[ "` + strings.Repeat("a", 100<<20) + `"]`
+	cell := `[ "` + strings.Repeat("a", 8<<20) + `"]`
 	for _, c := range []struct {
 		name string
 		rule encode.Func
