@@ -130,7 +130,8 @@ func kindDecoder(t reflect.Type) cellDecoder {
 	}
 }
 
-// elemDecoder waits until it is needed, because a type may be its own element.
+// elemDecoder chooses the decoder of t's elements only when one is needed. A recursive type,
+// such as type tree []tree, would otherwise never end.
 func elemDecoder(t reflect.Type) func() cellDecoder {
 	return sync.OnceValue(func() cellDecoder { return decoderFor(t.Elem()) })
 }
@@ -180,7 +181,7 @@ func jsonOf(cell []byte) ([]byte, error) {
 	return text, err
 }
 
-// decodeAny is decodeJSON with a short way for the commonest cells.
+// decodeAny is decodeJSON with a fast path for the commonest cells.
 func decodeAny(dst reflect.Value, cell []byte) error {
 	switch text, err := textOf(cell); {
 	case err != nil || !utf8.Valid(text):

@@ -109,22 +109,11 @@ type Row []json.RawMessage
 
 // UnmarshalJSON reads an array of cells, or a record's values in their order.
 func (r *Row) UnmarshalJSON(data []byte) error {
-	dec := json.NewDecoder(bytes.NewReader(data))
-	if first, err := dec.Token(); err != nil || first != json.Delim('{') {
+	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) || !json.Valid(data) {
 		return json.Unmarshal(data, (*[]json.RawMessage)(r))
 	}
-	cells := Row{}
-	for dec.More() {
-		if _, err := dec.Token(); err != nil {
-			return err
-		}
-		var cell json.RawMessage
-		if err := dec.Decode(&cell); err != nil {
-			return err
-		}
-		cells = append(cells, cell)
-	}
-	*r = cells
+	_, values := members(bytes.Clone(data))
+	*r = append(Row{}, values...)
 	return nil
 }
 

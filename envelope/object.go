@@ -9,9 +9,9 @@ import (
 	"slices"
 )
 
-// structDecoder stores an object in a t. The object may be a JSON column's, or be made
-// of nested columns, and nothing shows which. So each member may be spelt as
-// encoding/json spells it, or as a cell is: a large integer in quotes, a date without a time.
+// structDecoder stores an object in a t. The object may come from a JSON column or from
+// nested columns, and nothing shows which. So a member may be written as encoding/json
+// writes it, or as a cell is written, such as a large integer in quotes or a bare date.
 func structDecoder(t reflect.Type) cellDecoder {
 	if slices.ContainsFunc(fieldsOf(t), func(f field) bool { return f.quoted }) {
 		return decodeJSON // only encoding/json knows that option
@@ -48,7 +48,8 @@ func structDecoder(t reflect.Type) cellDecoder {
 	}
 }
 
-// memberDecoder tries both spellings. Where they could disagree, encoding/json's comes first.
+// memberDecoder tries the rules for a cell and those of encoding/json. Where both could
+// succeed with different results, encoding/json goes first.
 func memberDecoder(t reflect.Type) cellDecoder {
 	first, second := decoderFor(t), cellDecoder(decodeJSON)
 	if hasOwnJSON(t) {
@@ -81,7 +82,7 @@ func hasOwnJSON(t reflect.Type) bool {
 }
 
 // members splits a valid JSON object. The values alias it.
-func members(object []byte) (keys []string, values [][]byte) {
+func members(object []byte) (keys []string, values []json.RawMessage) {
 	dec := newDecoder(bytes.NewBuffer(object))
 	_, _ = dec.ReadToken() // the brace
 	for dec.PeekKind() == '"' {
@@ -89,7 +90,7 @@ func members(object []byte) (keys []string, values [][]byte) {
 		keys = append(keys, key.String())
 		value, _ := dec.ReadValue()
 		end := int(dec.InputOffset())
-		values = append(values, object[end-len(value):end])
+		values = append(values, object[end-len(value):end:end])
 	}
 	return keys, values
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"reflect"
 	"strconv"
-	"time"
 
 	"github.com/goccy/go-json/jsontext"
 )
@@ -85,7 +84,7 @@ func decodeBool(dst reflect.Value, cell []byte) error {
 
 // integerOf returns cell's digits, without a fraction that is all zeros.
 func integerOf(cell []byte) []byte {
-	text, _ := textOf(cell) // no text is no integer either
+	text, _ := textOf(cell) // any other cell fails to parse
 	if point := bytes.IndexByte(text, '.'); point >= 0 && len(bytes.TrimLeft(text[point+1:], "0")) == 0 {
 		return text[:point]
 	}
@@ -112,7 +111,7 @@ func decodeUint(dst reflect.Value, cell []byte) error {
 
 // decodeFloat stores the nearest float, as an average has more digits than any can hold.
 func decodeFloat(dst reflect.Value, cell []byte) error {
-	text, _ := textOf(cell) // no text is no number either
+	text, _ := textOf(cell) // any other cell fails to parse
 	f, err := strconv.ParseFloat(string(text), dst.Type().Bits())
 	if err != nil {
 		return errNotFloat
@@ -120,58 +119,3 @@ func decodeFloat(dst reflect.Value, cell []byte) error {
 	dst.SetFloat(f)
 	return nil
 }
-
-func decodeTime(dst reflect.Value, cell []byte) error {
-	text, _ := textOf(cell) // no text is no time either
-	t := dst.Addr().Interface().(*time.Time)
-	// Most instants are RFC 3339 already, and too short to have digits that would be rounded.
-	if bytes.HasSuffix(text, []byte("Z")) && len(text) <= len("2006-01-02T15:04:05.999999999Z") && t.UnmarshalText(text) == nil {
-		return nil
-	}
-	return parseTime(t, text)
-}
-
-// parseTime completes text to RFC 3339, for package time to parse.
-func parseTime(t *time.Time, text []byte) error {
-	if len(text) < len(time.DateOnly) {
-		return errNotTime
-	}
-	// RFC 3339 has only the years 0 to 9999. The calendar repeats every 400 years, so
-	// the year is parsed as its like from 2000 to 2399, and moved back afterwards.
-	yearEnd := 1 + bytes.IndexByte(text[1:], '-')
-	year, err := strconv.ParseInt(string(text[:yearEnd]), 10, 32)
-	if err != nil || yearEnd < len("2006") {
-		return errNotTime
-	}
-	like := 2000 + (year%400+400)%400
-	var room [48]byte
-	full := append(strconv.AppendInt(room[:0], like, 10), text[yearEnd:]...)
-
-	const day = len(time.DateOnly)
-	switch {
-	case len(full) < day:
-		return errNotTime
-	case len(full) == day:
-		full = append(full, "T00:00:00Z"...)
-	case !bytes.ContainsAny(full[day:], "Z+-"):
-		full = append(full, 'Z')
-	}
-	if full[day] == ' ' { // as SQLite's date functions write it
-		full[day] = 'T'
-	}
-	if _, fraction, found := bytes.Cut(full, []byte(".")); found && len(fraction) > 9 {
-		if beyond := bytes.TrimLeft(fraction[9:], "0"); len(beyond) > 0 && isDigits(fraction[:len(fraction)-len(beyond)+1]) {
-			return errRounded
-		}
-	}
-	if t.UnmarshalText(full) != nil {
-		return errNotTime
-	}
-	*t = t.UTC()
-	if year != like {
-		*t = t.AddDate(int(year-like), 0, 0)
-	}
-	return nil
-}
-
-func isDigits(text []byte) bool { return len(bytes.TrimLeft(text, "0123456789")) == 0 }

@@ -103,7 +103,7 @@ func (c *client) send(ctx context.Context, p []byte) {
 		}
 		c.buf = append(c.buf[:0], part...)
 		c.pending = make(chan writeResult, 1)
-		go write(c.w, c.buf, c.pending)
+		go writeAndFlush(c.w, c.buf, c.pending)
 		c.fail(c.await(ctx))
 	}
 }
@@ -111,11 +111,13 @@ func (c *client) send(ctx context.Context, p []byte) {
 // breakConnection keeps a response that has failed with cause from ending cleanly.
 func (c *client) breakConnection(cause error) {
 	if c.broken || c.expireWrites() == nil || c.panicking {
-		return
+		return // it is broken, or the panic will break it
 	}
-	// Without a server there is no connection, and nobody to recover the panic.
+	// Middleware hides the connection, so only a panic can break it. Without a server,
+	// as in a test, there is no connection, and nobody would recover the panic.
+	c.wait()
 	server, _ := c.request.Context().Value(http.ServerContextKey).(*http.Server)
-	if c.wait(); server == nil || c.broken {
+	if server == nil || c.broken {
 		return
 	}
 	cmp.Or(server.ErrorLog, log.Default()).Printf("rowhttp: aborting the response to %s %q: %q", c.request.Method, c.request.URL.Path, cause)
@@ -130,7 +132,7 @@ func (c *client) expireWrites() error {
 	return err
 }
 
-func write(w http.ResponseWriter, p []byte, done chan<- writeResult) {
+func writeAndFlush(w http.ResponseWriter, p []byte, done chan<- writeResult) {
 	var result writeResult
 	defer func() {
 		result.panicked = recover()
@@ -183,6 +185,7 @@ func (c *client) wait() {
 	}
 }
 
+// fail keeps the first error, and ends the function's context.
 func (c *client) fail(err error) {
 	if err != nil && c.err == nil {
 		c.err = err

@@ -79,8 +79,8 @@ var fixedSummaries = map[envelope.Code]string{
 	envelope.ResultTooLarge:      "the result is too large",
 }
 
-// public returns the status of failure, and what a client may see of it.
-func public(failure *envelope.Error) (int, *envelope.Error) {
+// forClient returns the status of failure, and what a client may see of it.
+func forClient(failure *envelope.Error) (int, *envelope.Error) {
 	status, summary := failure.Code.HTTPStatus(), origin.OwnWords(failure, failure.Summary)
 	if chosen, ok := errors.AsType[statusError](failure); ok && codeOf(int(chosen)) == failure.Code {
 		status = int(chosen)
@@ -99,10 +99,11 @@ var successHeaders = []string{
 	"Cdn-Cache-Control", "Surrogate-Control", "Expires", "Etag", "Last-Modified", "Content-Disposition", "Content-Length", "Location",
 }
 
-// sendFailure sends failure in place of all that res holds, or at the end of a stream.
+// sendFailure sends failure in place of all that res holds. In a response that is already
+// streaming, it ends the document as a failed one.
 func (o Responder) sendFailure(res *response, failure *envelope.Error) {
 	c := &res.client
-	status, shown := public(failure)
+	status, shown := forClient(failure)
 	if c.streaming {
 		if res.ended { // otherwise the document stays cut off
 			c.send(c.request.Context(), res.ending.AppendFailedEnd(res.buf[:res.ending.DataLen], shown))

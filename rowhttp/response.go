@@ -31,8 +31,8 @@ const maxPooled = 2 * defaultBuffer
 type response struct {
 	client      client
 	limit       int
-	pooled      *[]byte // where buf came from
-	emptyWrites atomic.Int64
+	pooled      *[]byte      // where buf came from
+	emptyWrites atomic.Int64 // for Receives
 
 	mu  sync.Mutex
 	buf []byte // what has not been sent
@@ -42,9 +42,10 @@ type response struct {
 	direct bool
 	// indirect counts the open documents that were given another writer, which may wrap this one.
 	indirect int
-	// expected is the ending that one of those is writing at this moment.
-	expected *document.Ending
-	// ending is set once ended is. Its Text is in buf, and its DataLen counts from the start of buf.
+	// arriving is the ending that an indirect document is writing at this moment. Write
+	// knows by its bytes whether it has come here.
+	arriving *document.Ending
+	// ending is valid if ended is set. Its Text is in buf, and its DataLen counts from the start of buf.
 	ending document.Ending
 	ended  bool
 	misuse error
@@ -58,8 +59,8 @@ func newResponse(c client, limit int) *response {
 	return &response{client: c, limit: limit, pooled: pooled, buf: (*pooled)[:0]}
 }
 
-// Receives implements document.Response, by writing no bytes to out. If out drops
-// that write and passes later ones on, they are refused as foreign.
+// Receives implements document.Response. It makes an empty write to out, and sees whether
+// that arrives. If out drops it and passes later writes on, they get errForeignWrite.
 func (r *response) Receives(out io.Writer) bool {
 	before := r.emptyWrites.Load()
 	_, _ = out.Write(nil) // a writer that fails will do so again
@@ -75,11 +76,11 @@ func (r *response) BeginDocument(o document.Opening) error {
 		if r.direct || r.opening.Captured {
 			return r.refuse(errTwoDocuments)
 		}
-		if err := r.makeRoom(); err != nil {
+		if err := r.checkWritable(); err != nil {
 			return err
 		}
 		r.opening = o
-	case r.opening.Context == nil:
+	case r.opening.Context == nil: // it may arrive here, and no other is open
 		r.opening = o
 	}
 	if o.Direct {
@@ -94,7 +95,7 @@ func (r *response) BeginDocument(o document.Opening) error {
 func (r *response) EndDocument(e document.Ending, write func()) {
 	if write != nil {
 		r.mu.Lock()
-		r.expected = new(e)
+		r.arriving = new(e)
 		r.mu.Unlock()
 		write()
 	}
@@ -108,7 +109,7 @@ func (r *response) EndDocument(e document.Ending, write func()) {
 		r.end(e)
 	default:
 		r.indirect--
-		r.expected = nil
+		r.arriving = nil
 	}
 	if r.direct || r.indirect > 0 {
 		return
@@ -129,23 +130,23 @@ func (r *response) end(e document.Ending) {
 func (r *response) Write(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	isEnding := r.expected != nil && bytes.Equal(p, r.expected.Text)
+	isEnding := r.arriving != nil && bytes.Equal(p, r.arriving.Text)
 	switch {
 	case len(p) == 0 && !isEnding:
 		r.emptyWrites.Add(1)
 		return 0, nil
-	case r.opening.Context == nil:
+	case r.opening.Context == nil: // no document is open
 		return 0, r.refuse(errForeignWrite)
 	}
-	if err := r.makeRoom(); err != nil {
+	if err := r.checkWritable(); err != nil {
 		return 0, err
 	}
 	switch {
 	case isEnding && r.direct:
 		return 0, r.refuse(errTwoDocuments)
 	case isEnding:
-		r.end(*r.expected)
-	case r.expected != nil && !r.direct:
+		r.end(*r.arriving)
+	case r.arriving != nil && !r.direct:
 		return 0, r.refuse(errForeignWrite)
 	case r.opening.Captured || !r.client.streaming && len(r.buf)+len(p) <= r.limit:
 		r.buf = append(r.buf, p...)
@@ -153,16 +154,18 @@ func (r *response) Write(p []byte) (int, error) {
 		r.client.startStream(r.opening.ContentType)
 		r.client.send(r.opening.Context, r.buf)
 		r.client.send(r.opening.Context, p)
-		if r.buf = r.buf[:0]; r.client.err != nil {
+		r.buf = r.buf[:0]
+		if r.client.err != nil {
 			return 0, r.client.err
 		}
 	}
 	return len(p), nil
 }
 
-// makeRoom fails unless the response can take more of a document. One that has ended
-// gives way to the next if it failed before any of it was sent, or if it has no content.
-func (r *response) makeRoom() error {
+// checkWritable fails unless the response can take more of a document. It drops a document
+// that has ended if another may replace it: one that failed before any of it was sent, or
+// one without content.
+func (r *response) checkWritable() error {
 	switch {
 	case r.closed:
 		return errFinished
@@ -208,7 +211,7 @@ func (r *response) release() {
 func (r *response) verdict(ctx context.Context, err error) (*envelope.Error, error) {
 	switch {
 	case r.misuse != nil:
-		return &envelope.Error{Code: envelope.InternalError}, include(err, r.misuse)
+		return &envelope.Error{Code: envelope.InternalError}, joinOnce(err, r.misuse)
 	case err != nil:
 	case !r.ended:
 		err = errNoDocument

@@ -132,7 +132,7 @@ func (o Responder) finish(ctx context.Context, res *response, err error) error {
 		return err
 	}
 	if c.err != nil {
-		err = include(err, c.err)
+		err = joinOnce(err, c.err)
 	}
 	if err != nil && (c.streaming || c.err != nil) {
 		c.breakConnection(err)
@@ -140,8 +140,8 @@ func (o Responder) finish(ctx context.Context, res *response, err error) error {
 	return err
 }
 
-// include returns an error that holds both err and cause, and names cause once.
-func include(err, cause error) error {
+// joinOnce returns an error that holds both err and cause, and names cause once.
+func joinOnce(err, cause error) error {
 	if errors.Is(err, cause) {
 		return err
 	}

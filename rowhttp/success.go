@@ -19,16 +19,16 @@ func (o Responder) sendSuccess(res *response) {
 		c.w.WriteHeader(cmp.Or(o.SuccessStatus, http.StatusNoContent))
 	case status == http.StatusNoContent, status == http.StatusResetContent:
 		c.w.WriteHeader(status)
-	case o.ETag && status == http.StatusOK && tag(c.w.Header(), c.request, res.buf):
+	case o.ETag && status == http.StatusOK && setETag(c.w.Header(), c.request, res.buf):
 		c.w.WriteHeader(http.StatusNotModified)
 	default:
 		c.sendWhole(status, res.ending.ContentType(), res.buf)
 	}
 }
 
-// tag sets the ETag of a response to GET or HEAD, and reports whether the client
+// setETag sets the ETag of a response to GET or HEAD, and reports whether the client
 // already has this body.
-func tag(h http.Header, r *http.Request, body []byte) (notModified bool) {
+func setETag(h http.Header, r *http.Request, body []byte) (notModified bool) {
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {
 		return false
 	}
