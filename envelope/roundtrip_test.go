@@ -2,9 +2,11 @@ package envelope_test
 
 import (
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -63,9 +65,9 @@ var sampleTypes = map[string][]any{
 	"trino":  {"decimal(30,10)", "double", "varchar", "varbinary", "timestamp(6)", "varchar"},
 }
 
-func insertSamples(t *testing.T, s *dbtest.Server, db *sql.DB, samples []sample) {
+// insertOf returns a statement that inserts samples, and its arguments.
+func insertOf(s *dbtest.Server, samples []sample) (statement string, args []any) {
 	var rows []string
-	var args []any
 	for _, row := range samples {
 		var label, data, born any
 		if row.Label.Valid {
@@ -73,18 +75,30 @@ func insertSamples(t *testing.T, s *dbtest.Server, db *sql.DB, samples []sample)
 		}
 		args = append(args, label, data, born)
 		n := len(args)
-		bornSQL, seenSQL := s.Placeholder(n), row.Seen.Format("'2006-01-02 15:04:05.000000'")
-		amountSQL := "'" + row.Amount + "'"
-		if s.Engine == "trino" { // which converts no text by itself
-			bornSQL, seenSQL, amountSQL = "CAST(? AS date)", "TIMESTAMP "+seenSQL, "DECIMAL "+amountSQL
-		}
-		rows = append(rows, fmt.Sprintf(`(%d, %d, %s, %.17e, %t, %s, %s, %s, %s, '{"N":%d}')`,
-			row.ID, row.Whole, amountSQL, row.Ratio, row.Flag, s.Placeholder(n-2), s.Placeholder(n-1), bornSQL, seenSQL, row.Doc.N))
+		rows = append(rows, fmt.Sprintf(`(%d, %d, '%s', %.17e, %t, %s, %s, %s, '%s', '{"N":%d}')`, row.ID, row.Whole, row.Amount, row.Ratio, row.Flag,
+			s.Placeholder(n-2), s.Placeholder(n-1), s.Placeholder(n), row.Seen.Format(sqlTimestamp), row.Doc.N))
 	}
-	if _, err := db.ExecContext(t.Context(), "INSERT INTO samples VALUES "+strings.Join(rows, ", "), args...); err != nil {
-		t.Fatal(err)
-	}
+	return "INSERT INTO samples VALUES " + strings.Join(rows, ", "), args
 }
+
+// trinoInsertOf sends the rows as one JSON text, since Trino takes many seconds to plan a long VALUES.
+func trinoInsertOf(samples []sample) (statement string, args []any) {
+	var rows [][]any
+	for _, row := range samples {
+		var label, data, born any
+		if row.Label.Valid {
+			label, data, born = row.Label.V, row.Bytes, row.Born.Format(time.DateOnly)
+		}
+		rows = append(rows, []any{row.ID, row.Whole, row.Amount, fmt.Sprint(row.Ratio), row.Flag,
+			label, data, born, row.Seen.Format(sqlTimestamp), fmt.Sprintf(`{"N":%d}`, row.Doc.N)})
+	}
+	text, _ := json.Marshal(rows) // which takes all of these types
+	return `INSERT INTO samples SELECT CAST(c[1] AS int), CAST(c[2] AS bigint), CAST(c[3] AS decimal(30,10)), CAST(c[4] AS double),
+		CAST(c[5] AS boolean), c[6], from_base64(c[7]), CAST(c[8] AS date), CAST(c[9] AS timestamp(6)), c[10]
+		FROM UNNEST(CAST(json_parse(?) AS array(array(varchar)))) r (c)`, []any{string(text)}
+}
+
+const sqlTimestamp = "2006-01-02 15:04:05.000000"
 
 func TestRandomRowsComeBackAsTheyWereStored(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
@@ -97,7 +111,13 @@ func TestRandomRowsComeBackAsTheyWereStored(t *testing.T) {
 		d.Exec(t, fmt.Sprintf("CREATE TABLE samples (id int, whole bigint, amount %s, ratio %s, flag boolean, label %s, bytes %s, born date, seen %s, doc %s)",
 			sampleTypes[s.Driver]...))
 		db := d.Open(t, s.Driver+"+json")
-		insertSamples(t, s, db, want)
+		insert, args := insertOf(s, want)
+		if s.Engine == "trino" {
+			insert, args = trinoInsertOf(want)
+		}
+		if _, err := db.ExecContext(t.Context(), insert, args...); err != nil {
+			t.Fatal(err)
+		}
 
 		for _, format := range []rowjson.Format{rowjson.Array, rowjson.NDJSON} {
 			streamer, err := rowjson.New(rowjson.Options{Format: format})
@@ -109,8 +129,8 @@ func TestRandomRowsComeBackAsTheyWereStored(t *testing.T) {
 				t.Fatal(err)
 			}
 			got, err := collect[sample](strings.NewReader(out.String()))
-			if diff := cmp.Diff(want, got); err != nil || diff != "" {
-				t.Errorf("%s: %v (-stored +decoded):\n%.3000s", format, err, diff)
+			if err != nil || !reflect.DeepEqual(want, got) {
+				t.Errorf("%s: %v (-stored +decoded):\n%.3000s", format, err, cmp.Diff(want, got))
 			}
 		}
 		for _, format := range []envelope.RowFormat{envelope.Compact, envelope.Records} {
@@ -125,8 +145,8 @@ func TestRandomRowsComeBackAsTheyWereStored(t *testing.T) {
 					t.Fatalf("%v: %.200s", err, &out)
 				}
 				got, err := decodeBoth[sample](t, out.String())
-				if diff := cmp.Diff(want[:count], got); err != nil || diff != "" {
-					t.Errorf("%s: %v (-stored +decoded):\n%.3000s", format, err, diff)
+				if err != nil || !reflect.DeepEqual(want[:count], got) {
+					t.Errorf("%s: %v (-stored +decoded):\n%.3000s", format, err, cmp.Diff(want[:count], got))
 				}
 			}
 		}

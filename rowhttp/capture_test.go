@@ -104,7 +104,12 @@ func TestCaptureForAnotherWriterKeepsEveryResult(t *testing.T) {
 
 func TestCapturePastTheMemoryBoundFails(t *testing.T) {
 	onSQLite(t, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
-		e := serve(t, serverOptions{}, capture(db, "SELECT zeroblob(350000) FROM ("+d.Numbers(2)+")", nil))
+		// Each of 100 records repeats a key of 700 KB, which is cheaper than to encode such cells.
+		text := "SELECT n AS " + strings.Repeat("k", 700_000) + " FROM (" + d.Numbers(2) + ")"
+		records := streamer(t, rowjson.Options{RowFormat: envelope.Records})
+		e := serve(t, serverOptions{}, func(ctx context.Context, w io.Writer) error {
+			return records.Capture(ctx, w, func(ctx context.Context) error { return readAll(rowjson.WithName(ctx, "rows"), db, text) })
+		})
 		status, body := e.get(t)
 		envelopetest.Want(t, body, envelope.ResultTooLarge)
 		if failure, _ := errors.AsType[*envelope.Error](await(t, e.returned)); status != 500 || !strings.Contains(failure.Summary, "64 MiB") {

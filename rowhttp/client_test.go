@@ -51,6 +51,7 @@ func endless(ctx context.Context, w io.Writer) error {
 }
 
 func TestDeadlineEndsAWriteThatIsBlockedOnTheNetwork(t *testing.T) {
+	t.Parallel()
 	for name, o := range map[string]serverOptions{"HTTP1": {}, "HTTP2": {http2: true}, "no write deadline": {middleware: gzipped}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -101,12 +101,15 @@ func TestFailureCannotBeCachedOrTakenForASuccess(t *testing.T) {
 			"Cache-Control": {"public, max-age=60"}, "Etag": {`"v1"`}, "Last-Modified": {"Tue, 05 Mar 2024 01:02:03 GMT"}, "Expires": {"0"},
 			"Content-Type": {"text/plain"}, "Content-Disposition": {"attachment"}, "X-Request-Id": {"7"},
 		}
-		failingAt := func(row int) writeFunc { // each row takes 1 KB
-			return query(db, fmt.Sprintf("SELECT CASE n WHEN %d THEN abs(-9223372036854775807 - sign(n + 1)) ELSE hex(zeroblob(500)) END FROM (%s)", row, d.Numbers(4)))
+		failingAt := func(row int) writeFunc { // each row takes 10 KB
+			return query(db, fmt.Sprintf("SELECT CASE n WHEN %d THEN abs(-9223372036854775807 - sign(n + 1)) ELSE hex(zeroblob(5000)) END FROM (%s)", row, d.Numbers(3)))
 		}
-		for _, http2 := range []bool{false, true} {
-			o := serverOptions{header: header, http2: http2}
-			for _, row := range []int{0, 900} {
+		for _, c := range []struct {
+			http2              bool
+			buffer, held, past int // held and past are rows within and beyond the buffer
+		}{{false, 0, 90, 110}, {true, 100 << 10, 9, 14}} {
+			o := serverOptions{header: header, http2: c.http2, responder: rowhttp.Responder{Buffer: c.buffer}}
+			for _, row := range []int{0, c.held} {
 				r := serve(t, o, failingAt(row)).fetch(t, http.MethodGet)
 				r.header.Del("Date")
 				want := http.Header{
@@ -117,7 +120,7 @@ func TestFailureCannotBeCachedOrTakenForASuccess(t *testing.T) {
 					t.Errorf("a failure at row %d: got %.300v", row, r)
 				}
 			}
-			r := serve(t, o, failingAt(1200)).fetch(t, http.MethodGet)
+			r := serve(t, o, failingAt(c.past)).fetch(t, http.MethodGet)
 			if envelopetest.Want(t, r.body, envelope.DataError); r.status != 200 || !r.broken {
 				t.Errorf("a failure past the buffer: status %d, and the connection was broken: %t", r.status, r.broken)
 			}
@@ -138,7 +141,7 @@ func TestOnErrorSendsTheAPIsOwnBody(t *testing.T) {
 		if r.status != 409 || r.body != want || r.header.Get("Content-Type") != "application/problem+json" || r.header.Get("Etag") != "" {
 			t.Errorf("got %v", r)
 		}
-		_, body := serve(t, o, steps(query(db, d.Numbers(4)), returns(sql.ErrNoRows))).get(t)
+		_, body := serve(t, o, steps(query(db, longRows(d.Server)), returns(sql.ErrNoRows))).get(t)
 		envelopetest.Want(t, body, envelope.NotFound) // a stream ends as its format does
 	})
 }

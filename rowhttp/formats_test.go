@@ -123,7 +123,7 @@ func TestETag(t *testing.T) {
 		if r := e.fetch(t, http.MethodGet, "If-None-Match", etag); r.status != 200 || r.header.Get("Etag") == etag {
 			t.Errorf("after a change: got %v", r)
 		}
-		for name, fn := range map[string]writeFunc{"a failure": returns(sql.ErrNoRows), "a stream": query(db, d.Numbers(4))} {
+		for name, fn := range map[string]writeFunc{"a failure": returns(sql.ErrNoRows), "a stream": query(db, longRows(d.Server))} {
 			if r := serve(t, o, fn).fetch(t, http.MethodGet, "If-None-Match", "*"); r.status == 304 || r.header.Get("Etag") != "" {
 				t.Errorf("%s: got %d %v", name, r.status, r.header)
 			}

@@ -28,6 +28,11 @@ import (
 
 const hidden = "the server could not complete the request"
 
+// longRows selects 100 rows, which an unbuffered response sends in three parts.
+func longRows(s *dbtest.Server) string {
+	return "SELECT n, '" + strings.Repeat("x", 700) + "' AS x FROM (" + s.Numbers(2) + ") numbers"
+}
+
 func query(db *sql.DB, text string) writeFunc {
 	return func(ctx context.Context, w io.Writer) error { return rowjson.Query(ctx, w, db, text) }
 }
@@ -97,8 +102,8 @@ func TestVerdictDecidesStatusAndBody(t *testing.T) {
 		d := s.NewDatabase(t)
 		d.Exec(t, cases.Table...)
 		db := d.Open(t, s.Driver+"+json")
-		const shortSQL, manyRows = "SELECT * FROM t", 1000
-		longSQL := "SELECT n, '" + strings.Repeat("x", 100) + "' AS x FROM (" + s.Numbers(3) + ") numbers"
+		const shortSQL, manyRows = "SELECT * FROM t", 100
+		longSQL := longRows(s)
 		short, long, wrong := query(db, shortSQL), query(db, longSQL), query(db, "SELECT * FROM secret")
 		own := errors.New("secret of the program")
 		denied := &envelope.Error{Code: envelope.PermissionDenied, Summary: "not yours", Err: sql.ErrNoRows}
@@ -114,8 +119,8 @@ func TestVerdictDecidesStatusAndBody(t *testing.T) {
 		}{
 			{"rows", short, 201, "", "3 rows", 3, ""},
 			{"captured rows", capture(db, shortSQL, nil), 201, "", "3 rows", 3, ""},
-			{"long", long, 200, "", "1000 rows", manyRows, ""},
-			{"long capture", capture(db, longSQL, nil), 201, "", "1000 rows", manyRows, ""},
+			{"long", long, 200, "", "100 rows", manyRows, ""},
+			{"long capture", capture(db, longSQL, nil), 201, "", "100 rows", manyRows, ""},
 			{"constraint", func(ctx context.Context, w io.Writer) error {
 				return rowjson.Exec(ctx, w, db, "INSERT INTO t VALUES (1, 'a')")
 			}, 409, envelope.ConstraintViolation, "", 0, "CONSTRAINT_VIOLATION"},
@@ -138,7 +143,7 @@ func TestVerdictDecidesStatusAndBody(t *testing.T) {
 			{"no rows", returns(fmt.Errorf("user: %w", sql.ErrNoRows)), 404, envelope.NotFound, "no row was found", 0, "user"},
 			{"no rows in a capture", capture(db, shortSQL, sql.ErrNoRows), 404, envelope.NotFound, "no row was found", 0, "no rows"},
 			{"nothing written", returns(nil), 500, envelope.InternalError, hidden, 0, "without writing"},
-			{"retry", steps(wrong, long), 200, "", "1000 rows", manyRows, ""},
+			{"retry", steps(wrong, long), 200, "", "100 rows", manyRows, ""},
 			{"two documents", steps(short, short, returns(nil)), 500, envelope.InternalError, hidden, 0, "second document"},
 			{"two long documents", steps(long, long), 200, envelope.InternalError, hidden, manyRows, "second document"},
 			{"a document for another writer", steps(func(ctx context.Context, _ io.Writer) error {
@@ -153,7 +158,11 @@ func TestVerdictDecidesStatusAndBody(t *testing.T) {
 				return errors.Join(short(ctx, buffered), buffered.Flush())
 			}, 500, envelope.InternalError, hidden, 0, "unbuffered"},
 		} {
-			for way, fn := range map[string]writeFunc{"plain": c.fn, "gzip": c.fn, "tee": teed(c.fn)} {
+			ways := map[string]writeFunc{"plain": c.fn}
+			if s.Engine == "sqlite" { // the writers do not depend on the engine
+				ways["gzip"], ways["tee"] = c.fn, teed(c.fn)
+			}
+			for way, fn := range ways {
 				t.Run(c.name+"/"+way, func(t *testing.T) {
 					o := serverOptions{responder: rowhttp.Responder{SuccessStatus: 201, Buffer: 1}}
 					if way == "gzip" {
@@ -189,14 +198,14 @@ func TestFailuresOfTheServerAfterTheRows(t *testing.T) {
 		d := s.NewDatabase(t)
 		d.Exec(t, "CREATE TABLE seats (n int UNIQUE DEFERRABLE INITIALLY DEFERRED)")
 		db := d.Open(t, "pgx+json")
-		for rows, want := range map[int]int{2: 409, 20000: 200} {
+		for rows, want := range map[int]int{2: 409, 100: 200} {
 			status, body := serve(t, serverOptions{responder: unbuffered}, func(ctx context.Context, w io.Writer) error {
 				tx, err := db.BeginTx(ctx, nil)
 				if err != nil {
 					return err
 				}
 				defer tx.Rollback()
-				if err := rowjson.Query(ctx, w, tx, "INSERT INTO seats SELECT greatest(generate_series(1, $1::int), 2) RETURNING n", rows); err != nil {
+				if err := rowjson.Query(ctx, w, tx, "INSERT INTO seats SELECT greatest(generate_series(1, $1::int), 2) RETURNING n, repeat('x', 700)", rows); err != nil {
 					return err
 				}
 				return tx.Commit()
@@ -207,7 +216,7 @@ func TestFailuresOfTheServerAfterTheRows(t *testing.T) {
 		}
 
 		status, body := serve(t, serverOptions{responder: unbuffered}, query(db,
-			"SELECT CASE WHEN n < 20000 THEN 'x' ELSE current_setting('secret' || n) END FROM generate_series(1, 20000) n")).get(t)
+			"SELECT CASE WHEN n < 100 THEN repeat('x', 700) ELSE current_setting('secret' || n) END FROM generate_series(1, 100) n")).get(t)
 		if doc := envelopetest.Decode(t, body); status != 200 || doc.Success || doc.Summary != hidden || !doc.Data[0].Partial {
 			t.Errorf("a failure among the rows: status %d, ending %s", status, body[len(body)-200:])
 		}
@@ -234,7 +243,7 @@ func TestNativePgx(t *testing.T) {
 			{native("SELECT 1 / 0"), 400, envelope.DataError},
 			{native("SELECT * FROM secret"), 500, envelope.TableNotFound},
 			{steps(native("SELECT 1"), returns(pgx.ErrNoRows)), 404, envelope.NotFound},
-			{steps(native(s.Numbers(4)), returns(errors.New("secret"))), 200, envelope.InternalError},
+			{steps(native(longRows(s)), returns(errors.New("secret"))), 200, envelope.InternalError},
 		} {
 			status, body := serve(t, serverOptions{responder: unbuffered}, c.fn).get(t)
 			if envelopetest.Want(t, body, c.code); status != c.status || strings.Contains(body, "secret") {
@@ -245,14 +254,8 @@ func TestNativePgx(t *testing.T) {
 }
 
 func TestClientLearnsThatAFailedWriteHasTakenEffect(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
-		d := s.NewDatabase(t)
-		d.Exec(t, cases.Table...)
-		db := d.Open(t, s.Driver+"+json")
-		limited, err := rowjson.New(rowjson.Options{MaxRows: 1})
-		if err != nil {
-			t.Fatal(err)
-		}
+	onSQLite(t, func(t *testing.T, _ *dbtest.Database, db *sql.DB) {
+		limited := streamer(t, rowjson.Options{MaxRows: 1})
 		for statement, want := range map[string]string{
 			"SELECT id FROM t":                     "the result is too large",
 			"UPDATE t SET name = 'z' RETURNING id": "the result is too large, and whatever the statement wrote may have taken effect",
@@ -262,10 +265,11 @@ func TestClientLearnsThatAFailedWriteHasTakenEffect(t *testing.T) {
 				t.Errorf("%s: the summary is %q, want %q", statement, got, want)
 			}
 		}
-	}, "sqlite")
+	})
 }
 
 func TestDatabaseThatIsDownWhenATransactionBeginsIsUnavailable(t *testing.T) {
+	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
 		d, link := s.NewDatabase(t).ThroughProxy(t)
 		db := d.Open(t, s.Driver+"+json")
