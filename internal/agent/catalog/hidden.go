@@ -57,12 +57,21 @@ func NewHidden(tables, columns []string) *Hidden {
 	return &Hidden{tables: compilePatterns(tables), columns: compilePatterns(columns), tablePatterns: tables, columnPatterns: columns}
 }
 
-// compilePatterns returns expressions that match the last parts of a [subject]. NUL separates
-// the parts there, so that a dot in the pattern may also match a dot within a name.
+// Expression returns a regular expression that matches a whole name if one of patterns matches
+// its last parts. The name must have separator, a control character, before each part. That
+// lets a dot in a pattern also match a dot within a part.
+func Expression(separator string, patterns ...string) string {
+	wildcards := strings.NewReplacer(`\*`, "[^"+separator+"]*", `\.`, "[."+separator+"]")
+	expressions := make([]string, len(patterns))
+	for i, pattern := range patterns {
+		expressions[i] = wildcards.Replace(regexp.QuoteMeta(pattern))
+	}
+	return separator + "(?:" + strings.Join(expressions, "|") + ")$"
+}
+
 func compilePatterns(patterns []string) (compiled []*regexp.Regexp) {
-	wildcards := strings.NewReplacer(`\*`, `[^\x00]*`, `\.`, `[.\x00]`)
 	for _, pattern := range patterns {
-		compiled = append(compiled, regexp.MustCompile(`(?is)\x00`+wildcards.Replace(regexp.QuoteMeta(pattern))+`$`))
+		compiled = append(compiled, regexp.MustCompile("(?is)"+Expression("\x00", pattern)))
 	}
 	return compiled
 }

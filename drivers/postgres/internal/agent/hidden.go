@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/rowjson/rowjson/internal/agent"
@@ -61,16 +60,10 @@ func checkHiddenIn(hidden *catalog.Hidden, named string) []step {
 	return []step{precondition(hiddenPurpose, query, refuseExposed)}
 }
 
-var wildcards = strings.NewReplacer(`\*`, "[^"+partSeparator+"]*", `\.`, "[."+partSeparator+"]")
-
 // anyOf returns SQL for a regular expression that matches as [catalog.Hidden] does.
 func anyOf(patterns []string) string {
 	if len(patterns) == 0 {
 		return "NULL"
 	}
-	expressions := make([]string, len(patterns))
-	for i, pattern := range patterns {
-		expressions[i] = wildcards.Replace(regexp.QuoteMeta(strings.ToLower(pattern)))
-	}
-	return quoteText(partSeparator + "(?:" + strings.Join(expressions, "|") + ")$")
+	return quoteText(strings.ToLower(catalog.Expression(partSeparator, patterns...)))
 }
