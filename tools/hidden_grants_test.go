@@ -176,6 +176,7 @@ func TestPatternThatCouldHideNothingIsRefused(t *testing.T) {
 	for _, h := range []tools.Hidden{
 		{Tables: []string{""}}, {Tables: []string{"a.b.c"}}, {Tables: []string{`"Audit".log`}}, {Tables: []string{"api_%"}},
 		{Tables: []string{"a, b"}}, {Columns: []string{"people."}}, {Columns: []string{"people. ssn"}}, {Columns: []string{"a.b.c.d"}},
+		{Tables: []string{"caf\xe9"}}, {Columns: []string{"caf\xe9"}},
 	} {
 		if _, err := tools.New([]tools.Source{{Name: "shop", DB: memory(t), Hidden: &h}}, tools.Options{}); err == nil || !strings.Contains(err.Error(), "must be") {
 			t.Errorf("%q: error %v", h, err)

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Hidden is the tables and columns that no model may read. A nil one hides nothing.
@@ -39,6 +40,9 @@ func CheckColumnPattern(pattern string) error {
 }
 
 func checkPattern(pattern string, most int, forms string) error {
+	if !utf8.ValidString(pattern) {
+		return errors.New("must be UTF-8")
+	}
 	parts := strings.Split(pattern, ".")
 	blank := slices.ContainsFunc(parts, func(part string) bool { return part == "" || part != strings.TrimSpace(part) })
 	if blank || len(parts) > most || strings.ContainsAny(pattern, "\"`[%?,") {
