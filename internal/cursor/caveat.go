@@ -1,20 +1,20 @@
 package cursor
 
 import (
+	"database/sql/driver"
 	"errors"
 	"fmt"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/dberror"
-	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
 // outcome is what a finished Watch knows of its statement.
 type outcome struct {
-	answer      error // the driver's last word; nil if the statement ran to its end
+	answer      error // the statement's error; nil if the statement ran to its end
 	err         error // what Finish returned
 	canceled    bool  // a cancel was sent
-	undelivered bool  // one may still be on its way
+	undelivered bool  // a cancel may still be on its way
 	hungUp      bool  // the driver's context ended first
 	interrupted bool  // the caller's context ended first
 }
@@ -29,7 +29,7 @@ func (w *Watch) Confirmed() bool {
 	case !w.stopped(), o.answer == nil, w.location == InProcess, FromDatabase(o.answer):
 		return true
 	case w.canceler.Send == nil:
-		return !o.hungUp && errors.Is(o.answer, ErrUnread) // the driver's Close has had its way
+		return !o.hungUp && errors.Is(o.answer, ErrUnread) // the driver's Close has stopped it
 	}
 	return !o.hungUp && !connectionLost(o.answer)
 }
@@ -42,7 +42,7 @@ func (w *Watch) stopped() bool {
 }
 
 // failedByItself reports whether a write that was left to finish has failed.
-func (w *Watch) failedByItself() bool { return w.mustEnd && w.outcome.answer != nil }
+func (w *Watch) failedByItself() bool { return w.finishesWrite && w.outcome.answer != nil }
 
 // AddCaveat adds to a call's failure what has become of its statement, since a reader
 // takes a plain failure to mean that nothing was written. A nil Watch stands for a
@@ -80,18 +80,13 @@ type scriptEnd struct {
 	wrote bool
 }
 
-// StoppedAt says that a script got no further than the statement sql, which is "" if that was
-// undone. note tells what stays of the statements before it, and wrote whether anything may.
+// StoppedAt records that a script ended early, at the statement sql. sql is "" if that
+// statement was undone. note tells the reader what stays of the earlier statements, and wrote
+// says whether they may have written anything that stays.
 func (w *Watch) StoppedAt(sql, note string, wrote bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.sql, w.script = sql, scriptEnd{note, wrote}
-}
-
-// MayWrite reports whether the text of sql shows that it may change the database.
-func MayWrite(syntax sqltext.Dialect, sql string) bool {
-	e := effectOf(syntax, sql)
-	return e.writes || e.inSteps
 }
 
 func (w *Watch) caveat() (sentence string, mayHaveWritten bool) {
@@ -139,34 +134,12 @@ func FromDatabase(err error) bool {
 	return ok && !d.Guessed && d.Code != envelope.ConnectionFailed
 }
 
+// notSent reports whether err proves that a statement never reached its server.
+func notSent(err error) bool {
+	return errors.Is(err, driver.ErrSkip) || errors.Is(err, driver.ErrBadConn)
+}
+
 func connectionLost(err error) bool {
 	d, _ := dberror.Diagnose(err)
 	return d.Code == envelope.ConnectionFailed
-}
-
-// effect is what SQL may do besides returning rows, as far as its text shows.
-type effect struct {
-	writes         bool
-	besideRows     bool // it writes more than the rows that it returns can show
-	opaque         bool // it can write, although its text names no change
-	callsFunctions bool
-	script         bool
-	commits        bool // it has a COMMIT of its own
-	inSteps        bool // a script or a procedure, parts of which may commit
-}
-
-func effectOf(syntax sqltext.Dialect, sql string) (e effect) {
-	statements := 0
-	for s := range syntax.Statements(sql) {
-		statements++
-		e.besideRows = e.besideRows || s.WritesBesideItsRows()
-		e.writes = e.writes || e.besideRows || s.ChangesRows() || !s.ReturnsRows()
-		e.opaque = e.opaque || s.ActsOnSessionOrServer()
-		e.callsFunctions = e.callsFunctions || s.Calls() != nil
-		e.inSteps = e.inSteps || s.RunsCode()
-		e.commits = e.commits || s.Verb().Is("COMMIT", "END")
-	}
-	e.script = statements > 1
-	e.inSteps = e.inSteps || e.writes && e.script
-	return e
 }

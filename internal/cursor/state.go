@@ -8,7 +8,7 @@ import (
 	"weak"
 )
 
-// states is by address, since making a weak pointer takes a lock in the runtime.
+// states is keyed by address and not by weak pointer, since making a weak pointer takes a lock in the runtime.
 var states = struct {
 	sync.RWMutex
 	of map[stateKey]*state

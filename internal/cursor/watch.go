@@ -33,29 +33,29 @@ const (
 // cancel until the statement answers. Only if it does not is the driver told to
 // hang up, and then [Watch.AddCaveat] says that the stop is unconfirmed.
 type Watch struct {
-	caller context.Context
-	given  context.Context // to the driver
-	// patience ends when we hang up. It is nil until the statement has to be stopped,
+	caller    context.Context
+	driverCtx context.Context // what the driver is given
+	// untilHangUp ends when we hang up. It is nil until the statement has to be stopped,
 	// unless the driver's context is made from it.
-	patience context.Context
-	hangUp   context.CancelFunc
+	untilHangUp context.Context
+	hangUp      context.CancelFunc
 
 	sql           string
 	syntax        sqltext.Dialect
 	location      Location
 	inTransaction bool
 
-	mu        sync.Mutex
-	canceler  Canceler
-	unwatch   func() bool // nil if the caller's context is not watched
-	endedAt   time.Time   // when the caller's context ended
-	abandoned bool
-	mustEnd   bool // the rows were abandoned, but a write is left to finish
-	giveUp    *time.Timer
-	repeater  *repeater // nil until the statement is to be canceled
-	finished  bool
-	outcome   outcome
-	script    scriptEnd
+	mu            sync.Mutex
+	canceler      Canceler
+	unwatch       func() bool // nil if the caller's context is not watched
+	callerEndedAt time.Time   // when the caller's context ended
+	abandoned     bool
+	finishesWrite bool // the rows were abandoned, but a write is left to finish
+	hangUpTimer   *time.Timer
+	repeater      *repeater // nil until the statement is to be canceled
+	finished      bool
+	outcome       outcome
+	script        scriptEnd
 }
 
 // Start watches s, which is about to run for a caller with this context.
@@ -63,32 +63,33 @@ func Start(ctx context.Context, s Statement, c Canceler) *Watch {
 	w := &Watch{caller: ctx, sql: s.SQL, syntax: s.Syntax, inTransaction: s.InTransaction}
 	switch {
 	case c.Send == nil:
-		w.patience, w.hangUp = context.WithCancel(ctx)
-		w.given = w.patience
+		w.untilHangUp, w.hangUp = context.WithCancel(ctx)
+		w.driverCtx = w.untilHangUp
 	case s.Location == InProcess, c.Disconnect != nil: // a context that can end costs a driver a goroutine or the like
-		w.given = (*endless)(w)
+		w.driverCtx = (*withoutCancel)(w)
 	default:
-		w.bePatient()
-		w.given = w.patience
+		w.prepareHangUp()
+		w.driverCtx = w.untilHangUp
 	}
 	if c.Bind != nil {
-		w.given = c.Bind(w.given)
+		w.driverCtx = c.Bind(w.driverCtx)
 	}
 	w.Adopt(s.Syntax, s.Location, c)
 	return w
 }
 
-// endless is the caller's context without its end. Unlike context.WithoutCancel, it takes no allocation.
-type endless Watch
+// withoutCancel is context.WithoutCancel of the caller's context, without its allocation.
+type withoutCancel Watch
 
-func (*endless) Deadline() (time.Time, bool) { return time.Time{}, false }
-func (*endless) Done() <-chan struct{}       { return nil }
-func (*endless) Err() error                  { return nil }
-func (e *endless) Value(key any) any         { return e.caller.Value(key) }
+func (*withoutCancel) Deadline() (time.Time, bool) { return time.Time{}, false }
+func (*withoutCancel) Done() <-chan struct{}       { return nil }
+func (*withoutCancel) Err() error                  { return nil }
+func (w *withoutCancel) Value(key any) any         { return w.caller.Value(key) }
 
-func (w *Watch) bePatient() {
-	if w.patience == nil {
-		w.patience, w.hangUp = context.WithCancel(context.WithoutCancel(w.caller))
+// prepareHangUp makes w.untilHangUp, which outlives the caller's context, unless it exists.
+func (w *Watch) prepareHangUp() {
+	if w.untilHangUp == nil {
+		w.untilHangUp, w.hangUp = context.WithCancel(context.WithoutCancel(w.caller))
 	}
 }
 
@@ -103,7 +104,7 @@ func (w *Watch) Adopt(syntax sqltext.Dialect, location Location, c Canceler) {
 }
 
 // Context returns the context to run the statement under.
-func (w *Watch) Context() context.Context { return w.given }
+func (w *Watch) Context() context.Context { return w.driverCtx }
 
 // Interruption returns the error of the caller's context.
 func (w *Watch) Interruption() error { return w.caller.Err() }
@@ -124,8 +125,8 @@ func (w *Watch) callerEnded() {
 	if w.finished {
 		return
 	}
-	w.endedAt = time.Now()
-	w.bePatient()
+	w.callerEndedAt = time.Now()
+	w.prepareHangUp()
 	w.cancel(0)
 	w.limitWait()
 }
@@ -137,11 +138,11 @@ func (w *Watch) Abandon(gently bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.abandoned = true
-	w.bePatient()
+	w.prepareHangUp()
 	switch {
 	case gently && effectOf(w.syntax, w.sql).writes:
-		w.mustEnd = true
-	case gently && w.inTransaction && !w.canceler.KeepsTransaction:
+		w.finishesWrite = true
+	case gently && w.inTransaction && !w.canceler.KeepsTransaction: // a cancel would end the transaction
 	case gently && w.inTransaction:
 		w.cancel(drainTime) // hanging up would end the transaction too
 	case w.location == Server:
@@ -164,16 +165,17 @@ func (w *Watch) cancel(delay time.Duration) {
 			return nil
 		}
 	}
-	w.repeater = repeat(w.patience, c, delay)
+	w.repeater = repeat(w.untilHangUp, c, delay)
 }
 
+// limitWait has w hang up if the statement does not answer in time.
 func (w *Watch) limitWait() {
-	if !w.finished && w.giveUp == nil && w.location != InProcess { // in process, there is no link that could die
-		w.giveUp = time.AfterFunc(answerTime, w.stopWaiting)
+	if !w.finished && w.hangUpTimer == nil && w.location != InProcess { // in process, there is no link that could die
+		w.hangUpTimer = time.AfterFunc(answerTime, w.hangUpNow)
 	}
 }
 
-func (w *Watch) stopWaiting() {
+func (w *Watch) hangUpNow() {
 	w.hangUp() // without the lock, which Finish holds while it waits for a cancel
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -205,21 +207,22 @@ var ErrPanicked = errors.New("the driver panicked")
 // ErrUnread stands for the answer of a query that was closed before its end.
 var ErrUnread = errors.New("the rows were closed before their end")
 
-// drain reads up to the statement's answer, if that is how to know that it is over.
+// drain skips rows up to the statement's answer, where only that shows that the statement is
+// over. Otherwise it returns ErrUnread.
 //
 //nolint:errorlint // as in Close
 func (w *Watch) drain(rows Rows) error {
 	w.mu.Lock()
-	needed := w.mustEnd || w.location == Server && (w.abandoned || w.caller.Err() != nil)
+	needed := w.finishesWrite || w.location == Server && (w.abandoned || w.caller.Err() != nil)
 	if needed {
-		w.bePatient()
+		w.prepareHangUp()
 	}
 	w.mu.Unlock()
 	if !needed {
 		return ErrUnread
 	}
 	for n, began := 1, time.Now(); ; n++ {
-		err := cmp.Or(w.patience.Err(), rows.SkipRow())
+		err := cmp.Or(w.untilHangUp.Err(), rows.SkipRow())
 		if err == io.EOF {
 			err = rows.NextResultSet()
 		}
@@ -232,13 +235,13 @@ func (w *Watch) drain(rows Rows) error {
 	}
 }
 
-// extendWait gives a delivered cancel more time, unless the caller has none. Its answer
-// comes after all that the sockets hold, which can be megabytes on a slow link.
+// extendWait puts off hanging up once a cancel is delivered, unless the caller's context has
+// ended. The answer comes after all that the sockets hold, which can be megabytes on a slow link.
 func (w *Watch) extendWait() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.giveUp != nil && w.repeater != nil && w.repeater.delivered.Load() && w.caller.Err() == nil {
-		w.giveUp.Reset(answerTime)
+	if w.hangUpTimer != nil && w.repeater != nil && w.repeater.delivered.Load() && w.caller.Err() == nil {
+		w.hangUpTimer.Reset(answerTime)
 	}
 }
 
@@ -257,8 +260,8 @@ func (w *Watch) Finish(err error) error {
 		w.unwatch()
 	}
 	o := outcome{answer: err, err: err, interrupted: w.caller.Err() != nil}
-	if w.patience != nil {
-		o.hungUp = w.patience.Err() != nil
+	if w.untilHangUp != nil {
+		o.hungUp = w.untilHangUp.Err() != nil
 		defer w.hangUp()
 	}
 	if w.location == Server && errors.Is(err, context.DeadlineExceeded) && !o.interrupted {
@@ -270,8 +273,8 @@ func (w *Watch) Finish(err error) error {
 	if w.repeater != nil {
 		o.canceled, o.undelivered = w.repeater.wait()
 	}
-	if w.giveUp != nil {
-		w.giveUp.Stop()
+	if w.hangUpTimer != nil {
+		w.hangUpTimer.Stop()
 	}
 	if err == nil && o.canceled {
 		o.err = w.caller.Err()
@@ -289,10 +292,10 @@ func (w *Watch) finishContext() (context.Context, context.CancelFunc) {
 	switch {
 	case w.ending() == Undisturbed && !w.outcome.interrupted: // nothing is left that must outlast the caller
 		return w.caller, func() {}
-	case w.endedAt.IsZero():
+	case w.callerEndedAt.IsZero():
 		return Outlast(w.caller, finishTime)
 	}
-	return context.WithDeadline(context.WithoutCancel(w.caller), w.endedAt.Add(finishTime))
+	return context.WithDeadline(context.WithoutCancel(w.caller), w.callerEndedAt.Add(finishTime))
 }
 
 func (w *Watch) ending() Ending {
@@ -301,29 +304,8 @@ func (w *Watch) ending() Ending {
 		return Unsettled
 	case o.canceled:
 		return Canceled
-	case w.abandoned && !w.mustEnd:
+	case w.abandoned && !w.finishesWrite:
 		return Abandoned
 	}
 	return Undisturbed
-}
-
-// Outlast returns a context for cleaning up, which ends d after ctx does.
-func Outlast(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
-	if ctx.Done() == nil {
-		return ctx, func() {}
-	}
-	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	unwatch := context.AfterFunc(ctx, func() {
-		timer := time.AfterFunc(d, cancel)
-		context.AfterFunc(later, func() { timer.Stop() })
-	})
-	return later, func() {
-		unwatch()
-		cancel()
-	}
-}
-
-func isRejection(err error) bool {
-	_, ok := errors.AsType[Rejection](err)
-	return ok
 }

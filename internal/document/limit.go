@@ -51,7 +51,7 @@ func (d *Writer) tooFewRows() *envelope.Error {
 	return &envelope.Error{Code: envelope.NotFound, Summary: summary}
 }
 
-// tooFewAffected undoes nothing, so it says what stays.
+// tooFewAffected returns the failure for MinRowsAffected. Nothing is undone, so it says what stays.
 func (d *Writer) tooFewAffected() *envelope.Error {
 	switch {
 	case !d.counted:

@@ -93,7 +93,7 @@ func marshal(v any) ([]byte, error) {
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
-// end completes the closing, once the rows have ended.
+// end completes the closing, once the rows have ended. cellsOf takes the last row apart.
 func (p *pager) end(columns []string, cellsOf func([]byte) *cells) *envelope.Error {
 	if p.Next != nil {
 		next := []byte("null")

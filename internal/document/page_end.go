@@ -11,7 +11,7 @@ import (
 const maxPassedOver = 1 << 20
 
 // checkClauses refuses SQL whose LIMIT hides whether another page follows, and notes the
-// LIMITs that may.
+// other LIMITs that could end the rows within the page.
 func (p *pager) checkClauses(c *clauses, args []any, folds bool) *envelope.Error {
 	p.folds, p.ordered, p.inScript = folds, c.ordered, c.inScript
 	args = c.ownArguments(args)

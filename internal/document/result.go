@@ -3,6 +3,7 @@ package document
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/rowjson/rowjson/envelope"
 )
@@ -62,7 +63,7 @@ func (d *Writer) Begin(h Header) Keys {
 		d.work.nester.reset(l.nest)
 	}
 	if d.Preview != nil && len(h.Columns) > 0 {
-		d.Preview.Columns = h.Columns
+		d.Preview.Columns = slices.Clone(h.Columns)
 	}
 	return l.keys
 }

@@ -39,20 +39,22 @@ func (d *Writer) AddRow(row []byte) error {
 	return nil
 }
 
+// addReshaped adds a row that was written with separatorKeys.
 func (d *Writer) addReshaped(text []byte) *envelope.Error {
 	l, row := d.reshape, &d.work.row
 	known := 0
 	if l.folds() {
 		known = d.work.nester.repeatedCells(text)
 	}
-	switch row.split(text, known); {
+	row.split(text, known)
+	switch {
 	case row.len() != len(d.columns):
 		return misuse("The driver gave a row that does not have the %s of its result.", Count(len(d.columns), "column"))
 	case l.folds():
 		return d.fold(row, known > 0)
 	case !d.takes(text):
 		return nil
-	case l.nest != nil:
+	case l.nest != nil: // it has no list, so each row is a parent
 		d.work.nester.setParent(row)
 		return d.addParent()
 	case l.csv != nil:
@@ -61,7 +63,8 @@ func (d *Writer) addReshaped(text []byte) *envelope.Error {
 		}
 		return d.commit(l.csv.appendRow(d.buf, row))
 	}
-	return d.commit(append(l.appendKept(append(d.afterLastRow(), d.rowOpen), row), d.rowClose))
+	buf := l.appendKept(append(d.afterLastRow(), d.rowOpen), row)
+	return d.commit(append(buf, d.rowClose))
 }
 
 // fold adds a row to its parent. The first row of a parent completes the one before it.
@@ -99,7 +102,7 @@ func (d *Writer) addParent() (failure *envelope.Error) {
 	return failure
 }
 
-// commit makes buf, which is the document's buffer and one more row, the new buffer.
+// commit takes buf, which is the document's buffer with one more row, unless that row passes a limit.
 func (d *Writer) commit(buf []byte) *envelope.Error {
 	if d.rows == 0 {
 		buf = d.markBareRow(buf)

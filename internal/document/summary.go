@@ -11,7 +11,7 @@ import (
 type tally struct {
 	results    int
 	rows       int
-	statements int // those of the results that are an Outcome
+	statements int // the results that are an Outcome, and not rows
 	affected   int64
 	counted    bool // some statement had a row count
 	// omitsUnchanged is [Outcome.OmitsUnchanged] of any statement.
@@ -55,14 +55,14 @@ func (d *Writer) EndStatement(o Outcome) {
 	d.statements++
 }
 
-// FoundNothing reports whether every result is that of a query without a row, or of
-// a statement that fails MinRowsAffected with a count of 0.
+// FoundNothing reports whether the document's queries have returned no row, and any other
+// statements have failed MinRowsAffected with a count of 0.
 func (d *Writer) FoundNothing() bool {
 	return d.rows == 0 && (d.statements == 0 || d.MinRowsAffected > 0 && d.counted && d.affected == 0)
 }
 
-// Counts returns the rows that the document holds, and those that its statements
-// have changed, if counted says that the driver reported them.
+// Counts returns how many rows the document holds, and how many its statements have
+// changed. counted says whether the driver has reported the latter.
 func (t *tally) Counts() (rows int, affected int64, counted bool) {
 	return t.rows, t.affected, t.counted
 }
