@@ -21,11 +21,30 @@ const trinoUser = "rowjson"
 
 // A password is asked for over HTTPS, and not over HTTP.
 const trinoConfig = `coordinator=true
-query.min-expire-age=1m
 http-server.https.enabled=true
 http-server.https.keystore.path=tls/server.pem
 http-server.authentication.type=PASSWORD
 http-server.authentication.allow-insecure-over-http=true
+`
+
+// trinoSavings spare a single node the work that only a cluster with large tables gains from.
+const trinoSavings = `# Trino looks at each query and task that it remembers, several times a second.
+query.min-expire-age=1m
+task.info.max-age=10s
+# Estimates took a third of the time for planning.
+enable-stats-calculator=false
+enable-dynamic-filtering=false
+# Each stage and each exchange costs several HTTP requests.
+distributed-sort=false
+redistribute-writes=false
+scale-writers=false
+exchange.acknowledge-pages=false
+task.concurrency=1
+task.max-writer-count=1
+failure-detector.enabled=false
+task.cpu-timer-enabled=false
+task.per-operator-cpu-timer-enabled=false
+task.statistics-cpu-timer-enabled=false
 `
 
 // Trino runs on Java directly, as its launcher needs Python.
@@ -35,7 +54,7 @@ var trino = engine{
 		if err := os.Mkdir(s.path("plugin"), 0o755); err != nil {
 			return err
 		}
-		for name, settings := range map[string]string{"tpch": "", "memory": "memory.max-data-per-node=256MB\n"} {
+		for name, settings := range map[string]string{"tpch": "tpch.splits-per-node=1\n", "memory": "memory.max-data-per-node=256MB\n"} {
 			err := errors.Join(
 				os.Symlink(filepath.Join(trinoHome(s), "plugin", name), s.path("plugin/"+name)),
 				s.write("etc/catalog/"+name+".properties", "connector.name="+name+"\n"+settings))
@@ -43,11 +62,13 @@ var trino = engine{
 				return err
 			}
 		}
-		return errors.Join(prepareTrinoLogin(s), s.write("etc/config.properties", trinoConfig))
+		return errors.Join(prepareTrinoLogin(s), s.write("etc/config.properties", trinoConfig+trinoSavings))
 	},
 	args: func(s *Server) []string {
 		return []string{
-			"-Xmx2G", "-XX:+UseG1GC", "-XX:+ExitOnOutOfMemoryError", "-XX:TieredStopAtLevel=1",
+			// These cost the least CPU in a short life on few cores.
+			"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1",
+			"-Xms512M", "-Xmx2G", "-XX:+ExitOnOutOfMemoryError",
 			"-XX:ReservedCodeCacheSize=256M", "-Djdk.attach.allowAttachSelf=true", "-Dfile.encoding=UTF-8",
 			"-Dconfig=etc/config.properties", "-Dplugin.dir=plugin", "-Dnode.environment=test",
 			"-Dnode.bind-ip=" + loopback, "-Dnode.internal-address=" + loopback,
