@@ -22,11 +22,7 @@ type realRows struct {
 
 func (r realRows) Open(ctx context.Context, s cursor.Statement, _ *cursor.Plan) (cursor.Cursor, error) {
 	err := checkBefore(ctx, r.engine, engine.Unsent{SQL: s.SQL, Driver: engine.PackageOf(s.Driver), Preparable: s.Stmt == nil, Try: func(sql string) error {
-		rows, err := cursor.Statement{Conn: s.Conn, SQL: sql, Args: s.Args}.OpenPrepared(ctx)
-		if err != nil {
-			return err
-		}
-		return rows.Close()
+		return cursor.Statement{Conn: s.Conn, SQL: sql, Args: s.Args}.Try(ctx)
 	}})
 	if err != nil && !errors.Is(err, driver.ErrSkip) {
 		return nil, err

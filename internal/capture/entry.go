@@ -28,11 +28,7 @@ type Source struct {
 // try runs a query of our own. It goes beneath any middleware, which should see only the
 // application's queries.
 func (s *Source) try(sql string) error {
-	rows, err := cursor.Statement{Conn: cursor.Conn{Top: s.Conn}, SQL: sql}.OpenPrepared(context.WithoutCancel(s.Context))
-	if err != nil {
-		return err
-	}
-	return rows.Close()
+	return cursor.Statement{Conn: cursor.Conn{Top: s.Conn}, SQL: sql}.Try(context.WithoutCancel(s.Context))
 }
 
 // Entry is one statement's place in a document.

@@ -86,3 +86,13 @@ func (s Statement) OpenPrepared(ctx context.Context) (_ *Reader, err error) {
 	}
 	return &Reader{Rows: rows, Stmt: s.Stmt}, nil
 }
+
+// Try prepares and starts s, and closes it without reading a row. It is for a trial query,
+// such as an EXPLAIN, of which only the error matters.
+func (s Statement) Try(ctx context.Context) error {
+	rows, err := s.OpenPrepared(ctx)
+	if err != nil {
+		return err
+	}
+	return rows.Close()
+}

@@ -16,9 +16,15 @@ import (
 
 // Check refuses a statement that SQLite would not run as its author means it.
 func Check(ctx context.Context, s cursor.Statement) error {
-	try := func(sql string) error { return compile(ctx, s.Conn, sql) }
-	if err := (Engine{}).CheckBefore(ctx, engine.Unsent{SQL: s.SQL, Try: try}); err != nil {
+	if err := checkText(s.SQL); err != nil {
 		return err
+	}
+	if strings.IndexByte(s.SQL, '"') >= 0 { // other SQL need not allocate try
+		conn := s.Conn
+		try := func(sql string) error { return compile(ctx, conn, sql) }
+		if err := checkQuotedNames(ctx, try, s.SQL); err != nil {
+			return err
+		}
 	}
 	return checkDrop(ctx, s)
 }
@@ -74,9 +80,5 @@ func beneathMiddleware(conn cursor.Conn) driver.Conn { return cmp.Or(conn.Driver
 
 // compile returns the error of a query that runs nothing, such as an EXPLAIN.
 func compile(ctx context.Context, conn cursor.Conn, sql string) error {
-	r, err := cursor.Statement{Conn: cursor.Conn{Top: beneathMiddleware(conn)}, SQL: sql}.OpenPrepared(ctx)
-	if err != nil {
-		return err
-	}
-	return r.Close()
+	return cursor.Statement{Conn: cursor.Conn{Top: beneathMiddleware(conn)}, SQL: sql}.Try(ctx)
 }
