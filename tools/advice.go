@@ -76,7 +76,7 @@ func (c *call) read(s statement) *advisor.Query {
 	return advisor.Read(c.args.sql, s.tokens, s.syntax, engine.Name(c.source.engine))
 }
 
-func firstRow(rows []row) row {
+func firstRow[Row ~[]json.RawMessage](rows []Row) Row {
 	if len(rows) == 0 {
 		return nil
 	}

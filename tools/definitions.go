@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"github.com/rowjson/rowjson/internal/document"
 )
 
 // definition is one tool. A model pays for its words on every request.
@@ -13,7 +15,7 @@ type definition struct {
 	// run fills the document of a call that has its arguments and its source.
 	run func(*call, context.Context) error
 	// sizeHint says how to get a result under MaxRows or MaxBytes.
-	sizeHint func(*call, overflow) string
+	sizeHint func(*call, document.LimitError) string
 
 	// bare is the argument that an input which is not a JSON object stands for, or "".
 	// Some frameworks show a model no schema.

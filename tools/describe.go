@@ -15,23 +15,6 @@ import (
 	"github.com/rowjson/rowjson/internal/document"
 )
 
-// tableKeys are the members of a described table's element, after its rows.
-type tableKeys struct {
-	Schema       string                `json:"schema,omitempty"`
-	Table        string                `json:"table,omitempty"`
-	Type         string                `json:"type,omitempty"`
-	Comment      string                `json:"comment,omitempty"`
-	PrimaryKey   []string              `json:"primaryKey,omitempty"`
-	ForeignKeys  []envelope.ForeignKey `json:"foreignKeys,omitempty"`
-	Joins        []envelope.ForeignKey `json:"joins,omitempty"`
-	ReferencedBy []string              `json:"referencedBy,omitempty"`
-	Indexes      []envelope.Index      `json:"indexes,omitempty"`
-	Checks       []string              `json:"checks,omitempty"`
-	Definition   string                `json:"definition,omitempty"`
-	PartitionKey string                `json:"partitionKey,omitempty"`
-	RowSecurity  bool                  `json:"rowSecurity,omitempty"`
-}
-
 // maxReferencedBy keeps a table that thousands refer to within MaxBytes.
 const maxReferencedBy = 100
 
@@ -104,18 +87,15 @@ func capitalized(summary string) string {
 }
 
 func (c *call) element(d *description) element {
-	e := element{
-		columns: []string{"name", "type", "nullable", "default", "comment", "values"},
-		rows: mapped(d.Columns, func(c catalog.Column) row {
+	return element{
+		Columns: []string{"name", "type", "nullable", "default", "comment", "values"},
+		Rows: mapped(d.Columns, func(c catalog.Column) envelope.Row {
 			return append(rowOf(c.Name, strings.TrimSpace(c.Type+" "+c.Detail), c.Nullable, orNull(c.Default), orNull(c.Comment)), d.sample.valuesOf(c))
 		}),
-	}
-	e.keys.tableKeys = tableKeys{
 		Schema: d.Schema, Table: d.Name, Type: cmp.Or(d.Type, "table"), Comment: c.source.commentOn(d.Table),
 		PrimaryKey: d.PrimaryKey, ForeignKeys: d.ForeignKeys, Joins: d.Joins, ReferencedBy: d.referencedBy, Indexes: d.Indexes,
 		Checks: d.Checks, Definition: d.Definition, PartitionKey: d.PartitionKey, RowSecurity: d.RowSecurity,
 	}
-	return e
 }
 
 // commentOn returns t's comment, and then the operator's note on it.
@@ -136,7 +116,7 @@ func (c *call) showDescriptions(described []*description, unresolved string) err
 	var shown []element
 	room := c.box.MaxBytes + len(",") // the first element has no comma
 	for i, d := range described {
-		size := elements[i].size(c.doc.Options)
+		size := elementSize(c.doc.Options, elements[i])
 		d.leftOut = false // for the summary that it would have
 		if size+envelopeSize(c.doc.Options, describedSummary(described, unresolved)) <= room {
 			shown, room = append(shown, elements[i]), room-size

@@ -151,10 +151,10 @@ func (c *call) writeRows(ctx context.Context, file *os.File) (x export, err erro
 
 func (x export) summary(shown element) string {
 	summary := "Wrote " + document.Count(x.rows, "row") + " to " + x.path
-	if len(shown.rows) < x.rows {
-		summary = dberror.Sentences(summary, fmt.Sprintf("The first %d are shown.", len(shown.rows)))
+	if len(shown.Rows) < x.rows {
+		summary = dberror.Sentences(summary, fmt.Sprintf("The first %d are shown.", len(shown.Rows)))
 	}
-	if len(shown.keys.Shortened) > 0 {
+	if len(shown.Shortened) > 0 {
 		summary = dberror.Sentences(summary, "Long cells are shortened here, and whole in the file.")
 	}
 	return dberror.Sentences(summary, x.note)

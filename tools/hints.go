@@ -9,7 +9,6 @@ import (
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/agent/advisor"
 	"github.com/rowjson/rowjson/internal/agent/catalog"
-	"github.com/rowjson/rowjson/internal/agent/guard"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
@@ -23,21 +22,47 @@ type failedStatement struct {
 }
 
 // hint returns what a failed statement may have meant, or "". It may take the database's
-// own hint out of failure's summary. If the catalog cannot be read in the call's time,
-// there is no hint.
-func (c *call) hint(ctx context.Context, failure *envelope.Error, s statement) (hint string) {
+// own hint out of failure's summary.
+func (c *call) hint(ctx context.Context, failure *envelope.Error, s statement) string {
 	f := failedStatement{query: c.read(s), tokens: s.tokens, failure: failure}
 	f.diagnosis, _ = dberror.Diagnose(failure.Err)
-	if hint := f.hintFromText(); hint != "" || len(f.diagnosis.Missing) > maxName {
-		return hint
-	}
-	if find := f.catalogHint(ctx, c.source.agent.Policy); find != nil {
+	code, summary, missing := failure.Code, failure.Summary, f.diagnosis.Missing
+	// If the catalog cannot be read in the call's time, there is no hint.
+	fromCatalog := func(find func(context.Context, *browser) string) (hint string) {
 		_ = c.source.browse(ctx, func(b *browser) error {
-			hint = find(b)
+			hint = find(ctx, b)
 			return ctx.Err()
 		})
+		return hint
 	}
-	return hint
+	fromScope := func(find func(scope) string) string {
+		return fromCatalog(func(ctx context.Context, b *browser) string { return find(b.scopeOf(ctx, s.tokens)) })
+	}
+	switch fromText, misqualified, ambiguous := f.hintFromText(), f.misqualifiedColumn(), ambiguousName(failure); {
+	case fromText != "" || len(missing) > maxName:
+		return fromText
+	case misqualified != "":
+		return fromScope(func(sc scope) string {
+			hint, _ := sc.columnHint(ctx, misqualified)
+			return hint
+		})
+	case code == envelope.TableNotFound && missing != "":
+		if near := nearest(missing, firstDistinct(advisor.CommonTableNames(s.tokens))); near != nil && !slices.Contains(near, lastPart(missing)) {
+			return didYouMean(quotedAll(near))
+		}
+		return fromCatalog(f.missingTableHint)
+	case code == envelope.ColumnNotFound && missing != "":
+		return fromCatalog(f.missingColumnHint)
+	case ambiguous != "":
+		return fromScope(func(sc scope) string { return sc.ambiguityHint(ambiguous) })
+	case code == envelope.SyntaxError && s.tokens.Has("FROM", "INTO", "UPDATE"):
+		return fromCatalog(f.unquotedNameHint)
+	case code == envelope.DataError && mayRefuseLabel(summary):
+		return fromScope(func(sc scope) string { return f.query.EnumHint(sc.columns(), summary) })
+	case code == envelope.PermissionDenied && tableDenied.MatchString(summary) && !c.source.agent.Policy.Writes(s.tokens):
+		return fromScope(func(sc scope) string { return sc.readableHint(dberror.Submatch(tableDenied, summary)) })
+	}
+	return ""
 }
 
 // dropFromSummary takes a last sentence off the failure's summary.
@@ -49,8 +74,7 @@ func (f failedStatement) dropFromSummary(sentence string) {
 
 // hintFromText returns a hint that needs no catalog, or "".
 func (f failedStatement) hintFromText() (hint string) {
-	code, summary, missing := f.failure.Code, f.failure.Summary, f.diagnosis.Missing
-	switch {
+	switch code, summary := f.failure.Code, f.failure.Summary; {
 	case code == envelope.SyntaxError:
 		return f.query.SyntaxHint()
 	case code == envelope.FunctionNotFound:
@@ -61,12 +85,8 @@ func (f failedStatement) hintFromText() (hint string) {
 		// The server may have read an alias as the column of the same name.
 		return f.query.AliasHint(lastPart(dberror.Submatch(nameInMessage, summary)))
 	case code == envelope.ColumnNotFound:
-		if hint = f.query.AliasHint(missing); hint != "" {
+		if hint = f.query.AliasHint(f.diagnosis.Missing); hint != "" {
 			f.dropFromSummary(f.diagnosis.Hint) // it names another column
-		}
-	case code == envelope.TableNotFound && missing != "" && len(missing) <= maxName && f.misqualifiedColumn() == "":
-		if near := nearest(missing, firstDistinct(advisor.CommonTableNames(f.tokens))); near != nil && !slices.Contains(near, lastPart(missing)) {
-			return didYouMean(quotedAll(near))
 		}
 	}
 	return hint
@@ -78,33 +98,6 @@ func (f failedStatement) misqualifiedColumn() string {
 		return ""
 	}
 	return columnQualifiedBy(f.tokens, cmp.Or(f.diagnosis.Missing, dberror.Submatch(nameInMessage, f.failure.Summary)))
-}
-
-// catalogHint returns a function that finds a hint in the catalog, or nil if the catalog could not help.
-func (f failedStatement) catalogHint(ctx context.Context, policy guard.Policy) func(*browser) string {
-	code, summary, missing := f.failure.Code, f.failure.Summary, f.diagnosis.Missing
-	switch misqualified, ambiguous := f.misqualifiedColumn(), ambiguousName(f.failure); {
-	case misqualified != "":
-		return func(b *browser) string {
-			hint, _ := b.scopeOf(ctx, f.tokens).columnHint(ctx, misqualified)
-			return hint
-		}
-	case code == envelope.TableNotFound && missing != "":
-		return func(b *browser) string { return f.missingTableHint(ctx, b) }
-	case code == envelope.ColumnNotFound && missing != "":
-		return func(b *browser) string { return f.missingColumnHint(ctx, b) }
-	case ambiguous != "":
-		return func(b *browser) string { return b.scopeOf(ctx, f.tokens).ambiguityHint(ambiguous) }
-	case code == envelope.SyntaxError && f.tokens.Has("FROM", "INTO", "UPDATE"):
-		return func(b *browser) string { return f.unquotedNameHint(ctx, b) }
-	case code == envelope.DataError && mayRefuseLabel(summary):
-		return func(b *browser) string { return f.query.EnumHint(b.scopeOf(ctx, f.tokens).columns(), summary) }
-	case code == envelope.PermissionDenied && tableDenied.MatchString(summary) && !policy.Writes(f.tokens):
-		return func(b *browser) string {
-			return b.scopeOf(ctx, f.tokens).readableHint(dberror.Submatch(tableDenied, summary))
-		}
-	}
-	return nil
 }
 
 // unquotedNameHint is for a table or a column of the statement whose name needs quotes.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/agent/catalog"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/document"
@@ -20,7 +21,9 @@ const pageSize = 100
 
 func (c *call) listDatasources(context.Context) error {
 	return c.showList("datasource", []string{"name", "engine", "writable", "description"},
-		mapped(c.box.sources, func(s *source) row { return rowOf(s.Name, engine.Name(s.engine), s.AllowWrites, orNull(s.Description)) }))
+		mapped(c.box.sources, func(s *source) envelope.Row {
+			return rowOf(s.Name, engine.Name(s.engine), s.AllowWrites, orNull(s.Description))
+		}))
 }
 
 func (c *call) listDatabases(ctx context.Context, b *browser) error {
@@ -30,7 +33,7 @@ func (c *call) listDatabases(ctx context.Context, b *browser) error {
 	}
 	slices.SortFunc(databases, func(a, b catalog.Database) int { return cmp.Compare(a.Name, b.Name) })
 	return c.showList("database", []string{"name", "current", "system"},
-		mapped(databases, func(d catalog.Database) row { return rowOf(d.Name, d.Current, d.System) }))
+		mapped(databases, func(d catalog.Database) envelope.Row { return rowOf(d.Name, d.Current, d.System) }))
 }
 
 func (c *call) listSchemas(ctx context.Context, b *browser) error {
@@ -38,11 +41,11 @@ func (c *call) listSchemas(ctx context.Context, b *browser) error {
 		return err
 	}
 	return c.showList("schema", []string{"name", "system", "comment"},
-		mapped(b.schemas, func(s catalog.Schema) row { return rowOf(s.Name, s.System, orNull(s.Comment)) }))
+		mapped(b.schemas, func(s catalog.Schema) envelope.Row { return rowOf(s.Name, s.System, orNull(s.Comment)) }))
 }
 
-func (c *call) showList(noun string, columns []string, rows []row) error {
-	return c.show(document.Count(len(rows), noun), element{columns: columns, rows: rows})
+func (c *call) showList(noun string, columns []string, rows []envelope.Row) error {
+	return c.show(document.Count(len(rows), noun), element{Columns: columns, Rows: rows})
 }
 
 func (c *call) listTables(ctx context.Context, b *browser) error {
@@ -126,17 +129,17 @@ func (p page) element(s *source) element {
 	if p.matched != nil {
 		columns = append(columns, "matched")
 	}
-	e := element{columns: append(columns, "columns")}
+	e := element{Columns: append(columns, "columns")}
 	for _, t := range slices.Concat(p.tables, p.joining) {
 		estimate, _ := t.EstimatedRows.Value()
 		values := []driver.Value{t.Schema, t.Name, cmp.Or(t.Type, "table"), estimate, orNull(s.commentOn(t))}
 		if p.matched != nil {
 			values = append(values, p.matched[t])
 		}
-		e.rows = append(e.rows, rowOf(append(values, orNull(p.outlines[t]))...))
+		e.Rows = append(e.Rows, rowOf(append(values, orNull(p.outlines[t]))...))
 	}
 	if p.hasNext() {
-		e.keys.NextOffset = p.end()
+		e.NextOffset = p.end()
 	}
 	return e
 }

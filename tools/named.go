@@ -176,9 +176,9 @@ func (s *source) checkQuery(q Query) (*namedquery.Binder, error) {
 	return s.agent.Placeholders.NewBinder(q.SQL, statement, found, kinds)
 }
 
-func namedQuerySizeHint(c *call, o overflow) string {
+func namedQuerySizeHint(c *call, o document.LimitError) string {
 	if len(c.def.parameters) == 0 {
-		return dberror.Sentences(o.String(), "Only a higher limit can show it.")
+		return dberror.Sentences(whatFitted(o), "Only a higher limit can show it.")
 	}
-	return dberror.Sentences(o.String(), "Give arguments that match less.")
+	return dberror.Sentences(whatFitted(o), "Give arguments that match less.")
 }

@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"regexp"
 
 	"github.com/rowjson/rowjson/envelope"
@@ -60,11 +61,11 @@ func (c *call) previewTable(ctx context.Context) error {
 
 func previewSummary(e element, w warnings) string {
 	shortened := ""
-	if n := len(e.keys.Shortened); n > 0 {
+	if n := len(e.Shortened); n > 0 {
 		shortened = "Shortened " + document.Count(n, "cell") + "; " + runQueryTool + " gives whole values."
 	}
-	geometry := advisor.Geometry(advisor.Answer{Columns: e.columns, First: firstRow(e.rows)})
-	return dberror.Sentences(document.Count(len(e.rows), "row"), w.String(), shortened, geometry)
+	geometry := advisor.Geometry(advisor.Answer{Columns: e.Columns, First: firstRow(e.Rows)})
+	return dberror.Sentences(document.Count(len(e.Rows), "row"), w.String(), shortened, geometry)
 }
 
 // documentType matches the types that may hold JSON. MariaDB's is longtext.
@@ -104,10 +105,10 @@ func (b *browser) planPreview(ctx context.Context, a arguments, limit int) (p pr
 }
 
 // element puts the server's stubs in place of their cells, and shortens the other long cells.
-func (p preview) element(rows []row) (e element, err error) {
-	e.columns = mapped(p.columns, func(c catalog.Column) string { return c.Name })
+func (p preview) element(rows [][]json.RawMessage) (e element, err error) {
+	e.Columns = mapped(p.columns, func(c catalog.Column) string { return c.Name })
 	for i, cells := range rows {
-		shown := make(row, len(p.columns))
+		shown := make(envelope.Row, len(p.columns))
 		for j, column := range p.columns {
 			short := shortenCell(cells[j], column)
 			if at, ok := p.stubAt[j]; ok && string(cells[at]) != "null" {
@@ -117,10 +118,10 @@ func (p preview) element(rows []row) (e element, err error) {
 			}
 			shown[j] = cells[j]
 			if short != nil {
-				shown[j], e.keys.Shortened = short, append(e.keys.Shortened, [2]int{i, j})
+				shown[j], e.Shortened = short, append(e.Shortened, [2]int{i, j})
 			}
 		}
-		e.rows = append(e.rows, shown)
+		e.Rows = append(e.Rows, shown)
 	}
 	return e, nil
 }

@@ -102,7 +102,7 @@ func (s *sample) valuesOf(c catalog.Column) json.RawMessage {
 }
 
 // take finds the values worth showing in the rows that s's query has given.
-func (s *sample) take(rows []row) {
+func (s *sample) take(rows [][]json.RawMessage) {
 	s.values = map[string]json.RawMessage{}
 	for i, c := range s.columns {
 		values, ok := distinctTexts(rows, 2*i)
@@ -122,7 +122,7 @@ func (s *sample) take(rows []row) {
 
 // distinctTexts returns, sorted, the values of the column at i, whose stub follows it. It
 // reports false if one of them is long, or is not text.
-func distinctTexts(rows []row, i int) (values []string, ok bool) {
+func distinctTexts(rows [][]json.RawMessage, i int) (values []string, ok bool) {
 	seen := map[string]bool{"null": true}
 	for _, cells := range rows {
 		if string(cells[i+1]) != "null" {

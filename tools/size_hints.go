@@ -21,59 +21,53 @@ func (c *call) explainLimit(failure *envelope.Error, pastTimeLimit bool) {
 		failure.Summary = fmt.Sprintf("the call was stopped at the time limit of %v. %s", c.box.Timeout, hint)
 	}
 	if limit, ok := errors.AsType[*document.LimitError](failure); ok {
-		o := overflow{rows: limit.Rows, bytes: limit.Bytes}
-		if limit.Bytes {
-			o.rows, o.widest = c.doc.Fitting()
-			o.widest = cmp.Or(limit.Widest, o.widest)
+		o := *limit
+		if o.Bytes { // a success needs room for its summary too, so fewer rows may fit than were read
+			o.Rows, o.Widest = c.doc.Fitting()
+			o.Widest = cmp.Or(limit.Widest, o.Widest)
 		}
 		failure.Summary = dberror.Sentences(limit.Error(), c.def.sizeHint(c, o))
 	}
 }
 
-// overflow is what is known of a result that has passed MaxRows or MaxBytes.
-type overflow struct {
-	rows   int    // how many would have fitted
-	bytes  bool   // the limit is MaxBytes
-	widest string // a column, or "" if it is not known
-}
-
-func (o overflow) String() string {
-	fitted := document.Count(o.rows, "row") + " fitted"
+// whatFitted returns a sentence about the rows that MaxBytes had room for, or "" for MaxRows.
+func whatFitted(o document.LimitError) string {
+	fitted := document.Count(o.Rows, "row") + " fitted"
 	switch {
-	case !o.bytes:
+	case !o.Bytes:
 		return ""
-	case o.rows == 0:
+	case o.Rows == 0:
 		fitted = "Not even one row fitted"
 	}
-	if o.widest == "" {
+	if o.Widest == "" {
 		return fitted + "."
 	}
-	return fmt.Sprintf("%s, and the widest column is %s.", fitted, quoted(o.widest))
+	return fmt.Sprintf("%s, and the widest column is %s.", fitted, quoted(o.Widest))
 }
 
 // fixedHint is for a tool whose way under a limit is always the same.
-func fixedHint(text string) func(*call, overflow) string {
-	return func(*call, overflow) string { return text }
+func fixedHint(text string) func(*call, document.LimitError) string {
+	return func(*call, document.LimitError) string { return text }
 }
 
-func (c *call) previewSizeHint(o overflow) string {
+func (c *call) previewSizeHint(o document.LimitError) string {
 	text := "Select fewer columns, or part of a long value, with run_query."
 	switch {
-	case !o.bytes:
-		text = fmt.Sprintf("Lower limit to %d.", o.rows)
-	case o.rows > 0:
-		text = fmt.Sprintf("Lower limit to %d, or select fewer columns with run_query.", o.rows)
+	case !o.Bytes:
+		text = fmt.Sprintf("Lower limit to %d.", o.Rows)
+	case o.Rows > 0:
+		text = fmt.Sprintf("Lower limit to %d, or select fewer columns with run_query.", o.Rows)
 	}
-	return dberror.Sentences(o.String(), text)
+	return dberror.Sentences(whatFitted(o), text)
 }
 
-func (c *call) statementSizeHint(o overflow) string {
+func (c *call) statementSizeHint(o document.LimitError) string {
 	s := c.tokens()
 	var text string
 	switch explained := s.Explained(); {
 	case len(explained) < len(s) && (explained.IsQuery() || explained.ChangesRows()):
 		text = "A plan cannot be cut short: explain a smaller part of the statement, or ask for less detail."
-	case s.ChangesRows() && o.bytes:
+	case s.ChangesRows() && o.Bytes:
 		text = "Return fewer or shorter columns, or leave out RETURNING."
 	case s.ChangesRows():
 		text = "Leave out RETURNING, or change fewer rows at a time."
@@ -82,24 +76,24 @@ func (c *call) statementSizeHint(o overflow) string {
 	default:
 		text = c.querySizeHint(o)
 	}
-	return dberror.Sentences(o.String(), text)
+	return dberror.Sentences(whatFitted(o), text)
 }
 
 // querySizeHint names LIMIT last, and with a warning: a model that follows it takes
 // the rows that it gets for all of them.
-func (c *call) querySizeHint(o overflow) string {
+func (c *call) querySizeHint(o document.LimitError) string {
 	text := "Aggregate, filter or select fewer columns"
 	switch {
-	case !o.bytes:
+	case !o.Bytes:
 		text = "Aggregate or filter"
-	case o.rows == 0:
+	case o.Rows == 0:
 		text = "Select fewer columns, or part of a long value with substr"
 	}
-	if o.bytes && c.def.parameter(fileParameter.name) != nil {
+	if o.Bytes && c.def.parameter(fileParameter.name) != nil {
 		text += `, or pass "file" to save every row for the user`
 	}
-	if o.rows == 0 {
+	if o.Rows == 0 {
 		return text + "."
 	}
-	return text + fmt.Sprintf(". LIMIT %d would fit, but gives only a part of the rows.", o.rows)
+	return text + fmt.Sprintf(". LIMIT %d would fit, but gives only a part of the rows.", o.Rows)
 }
