@@ -2,10 +2,10 @@ package dbtest
 
 import (
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"os"
@@ -35,7 +35,7 @@ func (s *Server) NewDatabase(t testing.TB) *Database {
 		return &Database{Server: s, Database: "main", DSN: path, URL: "sqlite:" + path}
 	}
 	d := dialects[s.Engine]
-	name := "test_" + strings.ToLower(rand.Text()[:16])
+	name := fmt.Sprintf("test_%016d", rand.Int64N(1e16)) // random letters could spell what a test searches for
 	check(t, s.withConn(d.dsn(s.url), func(ctx context.Context, conn *sql.Conn) error {
 		return d.create(ctx, conn, name)
 	}))
