@@ -114,6 +114,7 @@ func TestCancelThatOvertakesItsStatementIsRepeatedBeforeExit(t *testing.T) {
 	needSignals(t)
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		t.Parallel()
 		d := s.NewDatabase(t)
 		d.Exec(t, "CREATE TABLE w (n int)")
 		monitor := d.Monitor(t)
@@ -134,6 +135,7 @@ func TestCommandDoesNotExitBeforeItsCancelIsDelivered(t *testing.T) {
 	needSignals(t)
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, s *dbtest.Server) {
+		t.Parallel()
 		d := s.NewDatabase(t)
 		d.Exec(t, "CREATE TABLE w (n int)")
 		monitor := d.Monitor(t)
