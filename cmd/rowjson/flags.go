@@ -11,7 +11,6 @@ import (
 
 	"github.com/rowjson/rowjson/cmd/rowjson/internal/config"
 	"github.com/rowjson/rowjson/cmd/rowjson/internal/source"
-	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/agent/limits"
 )
 
@@ -24,12 +23,15 @@ func addConfigFlag(cmd *cobra.Command) {
 	_ = cmd.MarkFlagFilename("config", "yaml", "yml") // the flag exists
 }
 
+func addChoiceFlag(cmd *cobra.Command, name, usage string, words []string) {
+	cmd.Flags().String(name, "", usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+}
+
 // addQueryFlags adds the flags of the subcommands that give envelopes.
 func addQueryFlags(cmd *cobra.Command, dbUsage string) {
 	addDBFlag(cmd, dbUsage)
-	cmd.Flags().String("rows", "", "row `format`: compact for arrays, or records for objects (default compact)")
-	formats := []string{string(envelope.Compact), string(envelope.Records)}
-	_ = cmd.RegisterFlagCompletionFunc("rows", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	addChoiceFlag(cmd, "rows", "row `format`: compact for arrays, or records for objects (default compact)", config.RowFormats.Words())
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 }
 
@@ -57,7 +59,7 @@ func settings(cmd *cobra.Command) (config.Config, error) {
 		}
 	}
 	err := errors.Join(
-		override(cmd, "rows", &c.RowFormat, config.ParseRows),
+		override(cmd, "rows", &c.RowFormat, config.RowFormats.Parse),
 		override(cmd, "max-rows", &c.MaxRows, config.AtLeast(0)),
 		override(cmd, "max-bytes", &c.MaxBytes, config.AtLeast(1)),
 		override(cmd, "timeout", &c.Timeout, config.ParseTimeout),
@@ -65,7 +67,7 @@ func settings(cmd *cobra.Command) (config.Config, error) {
 		override(cmd, "http", &c.HTTP, config.ParseAddress),
 		override(cmd, "export-dir", &c.ExportDir, config.ParseFolder),
 		override(cmd, "lean", &c.Lean, strconv.ParseBool),
-		override(cmd, "log", &c.Log, config.ParseLog),
+		override(cmd, "log", &c.Log, config.LogFormats.Parse),
 	)
 	if err == nil {
 		err = chooseSources(cmd, &c)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -32,8 +31,7 @@ The SQL runs as it is written: it may change data, and has no limit of size or t
 	}
 	addQueryFlags(cmd, "the database's `URL`")
 	cmd.Flags().Bool("types", false, `add "types", with one word for each column`)
-	cmd.Flags().String("format", "", "output `format`: "+strings.Join(formats, ", ")+" (default envelope)")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	addChoiceFlag(cmd, "format", "output `format`: "+strings.Join(formats.Words(), ", ")+" (default envelope)", formats.Words())
 	cmd.Flags().Bool("nest", false, `fold columns named as "author.name" into objects, and as "tags[].name" into lists`)
 	return cmd
 }
@@ -89,14 +87,12 @@ func runQuery(cmd *cobra.Command, args []string) error {
 	return errReported
 }
 
-var formats = []string{
-	string(rowjson.Envelope), string(rowjson.Array), string(rowjson.Object), string(rowjson.NDJSON), string(rowjson.CSV), string(rowjson.RawCSV),
-}
+var formats = config.Choice[rowjson.Format]{rowjson.Envelope, rowjson.Array, rowjson.Object, rowjson.NDJSON, rowjson.CSV, rowjson.RawCSV}
 
 func queryOptions(cmd *cobra.Command, c config.Config) (rowjson.Options, error) {
 	o := rowjson.Options{Tool: "run_query", Format: rowjson.Envelope, RowFormat: c.RowFormat}
 	err := errors.Join(
-		override(cmd, "format", &o.Format, parseFormat),
+		override(cmd, "format", &o.Format, formats.Parse),
 		override(cmd, "nest", &o.Nest, strconv.ParseBool),
 		override(cmd, "types", &o.Types, strconv.ParseBool),
 	)
@@ -104,13 +100,6 @@ func queryOptions(cmd *cobra.Command, c config.Config) (rowjson.Options, error) 
 		err = errors.New("--types needs the envelope, since no other format has a place for them")
 	}
 	return o, err
-}
-
-func parseFormat(s string) (rowjson.Format, error) {
-	if !slices.Contains(formats, s) {
-		return "", errors.New("must be one of " + strings.Join(formats, ", "))
-	}
-	return rowjson.Format(s), nil
 }
 
 // onlyCounts reports whether sql is one statement that returns no rows.

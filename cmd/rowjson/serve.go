@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/rowjson/rowjson/cmd/rowjson/internal/config"
 	"github.com/rowjson/rowjson/internal/agent/limits"
 	"github.com/rowjson/rowjson/tools/mcpserver"
 )
@@ -37,8 +36,8 @@ Flags override the config file. Warnings and a record of each call go to standar
 	return cmd
 }
 
-func newLogger(format config.LogFormat) *slog.Logger {
-	if format == config.JSONLog {
+func newLogger(format string) *slog.Logger {
+	if format == "json" {
 		return slog.New(slog.NewJSONHandler(os.Stderr, nil))
 	}
 	return slog.New(slog.NewTextHandler(os.Stderr, nil))

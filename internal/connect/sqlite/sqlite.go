@@ -2,14 +2,10 @@
 package sqlite
 
 import (
-	"database/sql/driver"
-
 	_ "github.com/rowjson/rowjson/drivers/sqlite" // the engine and its driver
 	"github.com/rowjson/rowjson/internal/connect"
 )
 
 func init() {
-	connect.Register("sqlite", connect.Scheme{DriverName: "sqlite", DSN: dsnOf, Connector: connectorOf})
+	connect.Register("sqlite", connect.Scheme{DriverName: "sqlite", DSN: dsnOf})
 }
-
-func connectorOf(t connect.Target) (driver.Connector, error) { return t.Open(t.DSN) }

@@ -14,7 +14,7 @@ import (
 func TestTeamFileLoadsWhole(t *testing.T) {
 	t.Setenv("ADA_TOKEN", "sesame\n")
 	c, err := Load("testdata/team.yaml")
-	if err != nil || !c.Lean || c.Log != JSONLog || c.Instructions != "Revenue means paid orders." {
+	if err != nil || !c.Lean || c.Log != "json" || c.Instructions != "Revenue means paid orders." {
 		t.Fatalf("got %+v, %v", c, err)
 	}
 	shop := []string{"shop"}

@@ -25,7 +25,7 @@ type Config struct {
 	Queries  []Query
 	HTTP     string
 	MaxCalls int
-	Log      LogFormat
+	Log      string // one of LogFormats, or "" for text
 	Callers  []Caller
 	OIDC     *OIDC
 }
@@ -53,7 +53,7 @@ func At(place string, err error) error {
 
 // Default returns the settings that hold without a file or a flag.
 func Default() Config {
-	return Config{Options: tools.Options{Timeout: limits.Timeout}, Log: TextLog, MaxCalls: limits.MaxCalls}
+	return Config{Options: tools.Options{Timeout: limits.Timeout}, MaxCalls: limits.MaxCalls}
 }
 
 // Load reads a file over [Default]. Its errors name the line.
@@ -84,7 +84,7 @@ func parse(path string, file []byte) (Config, error) {
 func (c *Config) fields(d decoder) fields {
 	return fields{
 		"sources":      d.list(func(n *yaml.Node) error { return c.addSource(d, n) }),
-		"rows":         scalar(d, &c.RowFormat, ParseRows),
+		"rows":         scalar(d, &c.RowFormat, RowFormats.Parse),
 		"maxRows":      scalar(d, &c.MaxRows, AtLeast(0)),
 		"maxBytes":     scalar(d, &c.MaxBytes, AtLeast(1)),
 		"timeout":      scalar(d, &c.Timeout, ParseTimeout),
@@ -93,7 +93,7 @@ func (c *Config) fields(d decoder) fields {
 		"http":         scalar(d, &c.HTTP, ParseAddress),
 		"maxCalls":     scalar(d, &c.MaxCalls, AtLeast(1)),
 		"lean":         scalar(d, &c.Lean, parseBool),
-		"log":          scalar(d, &c.Log, ParseLog),
+		"log":          scalar(d, &c.Log, LogFormats.Parse),
 		"instructions": scalar(d, &c.Instructions, parseProse),
 		"exportDir":    scalar(d, &c.ExportDir, ParseFolder),
 		"queries":      d.list(func(n *yaml.Node) error { return c.addQuery(d, n) }),

@@ -51,7 +51,7 @@ func TestFileWithEveryKeyLoadsWholeHoweverItIsSaved(t *testing.T) {
 		},
 		Options: tools.Options{RowFormat: envelope.Records, MaxRows: 1000, MaxBytes: 65536, Timeout: 10 * time.Second, RequireLimit: true},
 		Tools:   []Name{{"list_all_tables", "c.yaml: line 15"}, {"run_query", "c.yaml: line 16"}},
-		HTTP:    "127.0.0.1:8080", MaxCalls: 4, Log: TextLog,
+		HTTP:    "127.0.0.1:8080", MaxCalls: 4,
 	}
 	crlf := strings.ReplaceAll(string(golden), "\n", "\r\n")
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)

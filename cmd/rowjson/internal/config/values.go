@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/rowjson/rowjson/cmd/rowjson/internal/source"
@@ -16,12 +18,32 @@ import (
 // These parsers serve both the file and the flags. Their errors do not quote the
 // value, which may be a misplaced secret.
 
-// ParseRows reads a row format.
-func ParseRows(s string) (envelope.RowFormat, error) {
-	if f := envelope.RowFormat(s); f == envelope.Compact || f == envelope.Records {
-		return f, nil
+// The values of the keys and flags that take one of a few words.
+var (
+	RowFormats = Choice[envelope.RowFormat]{envelope.Compact, envelope.Records}
+	LogFormats = Choice[string]{"text", "json"}
+)
+
+// Choice is the words that a setting may have.
+type Choice[T ~string] []T
+
+// Words returns them as strings.
+func (c Choice[T]) Words() (words []string) {
+	for _, word := range c {
+		words = append(words, string(word))
 	}
-	return "", fmt.Errorf("must be %s or %s", envelope.Compact, envelope.Records)
+	return words
+}
+
+// Parse reads one of the words.
+func (c Choice[T]) Parse(s string) (T, error) {
+	switch {
+	case slices.Contains(c, T(s)):
+		return T(s), nil
+	case len(c) == 2:
+		return "", fmt.Errorf("must be %s or %s", c[0], c[1])
+	}
+	return "", errors.New("must be one of " + strings.Join(c.Words(), ", "))
 }
 
 // AtLeast returns a parser of whole numbers from least up.
@@ -59,23 +81,6 @@ func ParseFolder(s string) (string, error) {
 		return "", errEmpty
 	}
 	return connect.ExpandHome(s)
-}
-
-// LogFormat is how the server writes its log.
-type LogFormat string
-
-// The log formats, which are those of log/slog's handlers.
-const (
-	TextLog LogFormat = "text"
-	JSONLog LogFormat = "json"
-)
-
-// ParseLog reads a log format.
-func ParseLog(s string) (LogFormat, error) {
-	if f := LogFormat(s); f == TextLog || f == JSONLog {
-		return f, nil
-	}
-	return "", fmt.Errorf("must be %s or %s", TextLog, JSONLog)
 }
 
 var errEmpty = errors.New("must not be empty")

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"regexp"
-	"strings"
 
 	"github.com/rowjson/rowjson/drivers/duckdb/internal/rows"
 	"github.com/rowjson/rowjson/envelope"
@@ -88,7 +87,7 @@ var showsSettings = regexp.MustCompile(`(?i)\b(?:current_setting|duckdb_settings
 func (s *session) check(statement cursor.Statement) error {
 	// The driver runs every statement that it is given, so DuckDB's own parser counts them.
 	// It also makes several of one PIVOT, so it is asked only if the text has a semicolon.
-	if strings.Contains(strings.TrimRight(statement.SQL, "; \t\r\n"), ";") && rows.CountStatements(statement.Driver, statement.SQL) > 1 {
+	if sqltext.MayBeScript(statement.SQL) && rows.CountStatements(statement.Driver, statement.SQL) > 1 {
 		return dberror.New(envelope.InvalidArgument, `DuckDB reads "sql" as several statements. Send one in each call, `+
 			"and in a PIVOT either list the values with IN or write chr(59) for a semicolon.", nil)
 	}

@@ -10,8 +10,6 @@ import (
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/document"
-	"github.com/rowjson/rowjson/internal/recordkey"
-	"github.com/rowjson/rowjson/internal/scalar"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
@@ -140,11 +138,7 @@ func keysOf(names []string) document.Keys {
 			names[i] = unnamedField(i)
 		}
 	}
-	keys := recordkey.For(names)
-	for i, key := range keys {
-		keys[i] = string(scalar.AppendText(nil, key)) + ":"
-	}
-	return keys
+	return document.Options{RowFormat: envelope.Records}.Keys(names)
 }
 
 // parseType reads what [dataType.String] and the driver write.
