@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/internal/testkit/cases"
@@ -51,8 +50,8 @@ func compareSessions(t *testing.T, w workload, seed uint64, steps int, open func
 	for _, r := range e.Data {
 		recorded = append(recorded, resultShape{r.Columns, len(r.Rows), r.Partial})
 	}
-	if diff := cmp.Diff(slices.Concat(captured.shapes...), recorded, cmpopts.EquateEmpty()); diff != "" {
-		t.Fatalf("seed %d (-read +recorded):\n%s", seed, diff)
+	if read := slices.Concat(captured.shapes...); !slices.EqualFunc(read, recorded, resultShape.equal) {
+		t.Fatalf("seed %d (-read +recorded):\n%s", seed, cmp.Diff(read, recorded))
 	}
 }
 

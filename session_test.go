@@ -44,6 +44,10 @@ type resultShape struct {
 	Partial bool
 }
 
+func (a resultShape) equal(b resultShape) bool {
+	return slices.Equal(a.Columns, b.Columns) && a.Rows == b.Rows && a.Partial == b.Partial
+}
+
 type handle interface {
 	QueryContext(context.Context, string, ...any) (*sql.Rows, error)
 	ExecContext(context.Context, string, ...any) (sql.Result, error)

@@ -78,10 +78,12 @@ func (d *Database) awaitRunning(t testing.TB, what string, want func(int) bool) 
 // Eventually fails the test unless what, which done reports, comes true.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !done(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for start := time.Now(); !done(); {
+		waited := time.Since(start)
+		if waited > 30*time.Second {
 			t.Fatalf("gave up waiting until %s", what)
 		}
+		time.Sleep(min(5*time.Millisecond+waited/4, 100*time.Millisecond)) // asking takes the server's time too
 	}
 }
 

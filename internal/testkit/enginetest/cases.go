@@ -10,32 +10,51 @@ import (
 	"github.com/rowjson/rowjson"
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/testkit/cases"
-	"github.com/rowjson/rowjson/internal/testkit/dbtest"
 	"github.com/rowjson/rowjson/tools"
 )
 
 // RunCases checks s.Cases on every path, and in a tool.
 func RunCases(t *testing.T, s Subject) {
-	shared := s.database(t)
-	sharedPaths := s.openPaths(t, shared, s.Settings...)
+	shared := s.openCases(t)
 	for _, c := range s.Cases {
 		t.Run(c.ID, func(t *testing.T) {
-			d, paths := shared, sharedPaths
+			ways := shared
 			if len(c.Setup) > 0 {
-				d = s.database(t, c.Setup...)
-				paths = s.openPaths(t, d, s.Settings...)
+				ways = s.openCases(t, c.Setup...)
 			}
-			for _, p := range paths {
-				applySettings(t, p.conn, c.Setup)
+			for _, p := range ways.paths {
 				for _, format := range []envelope.RowFormat{envelope.Compact, envelope.Records} {
 					s.checkCase(t, c, p.name, p.run(t, rowjson.Options{RowFormat: format}, c.SQL), p.settings...)
 				}
 			}
-			if c.ErrorCode == "" && !s.NoEngine {
-				s.checkCaseInATool(t, d, c)
+			if c.ErrorCode != "" {
+				return
+			}
+			for driver, box := range ways.toolboxes {
+				s.checkCase(t, c, "run_query on "+driver, box.call(t, "run_query", sqlInput(c.SQL)), "tools")
 			}
 		})
 	}
+}
+
+// waysIn are all the ways into one database.
+type waysIn struct {
+	paths     []path
+	toolboxes map[string]toolbox // by the driver's name
+}
+
+func (s Subject) openCases(t *testing.T, setup ...string) waysIn {
+	d := s.database(t, setup...)
+	ways := waysIn{s.openPaths(t, d, s.Settings...), map[string]toolbox{}}
+	for _, p := range ways.paths {
+		applySettings(t, p.conn, setup)
+	}
+	if !s.NoEngine {
+		for _, driver := range []string{s.Driver, s.Driver + "+json"} {
+			ways.toolboxes[driver] = newToolbox(t, d.Open(t, driver), tools.Options{})
+		}
+	}
+	return ways
 }
 
 // applySettings repeats the part of a case's setup that holds only for one connection.
@@ -45,13 +64,6 @@ func applySettings(t *testing.T, conn *sql.Conn, setup []string) {
 			_, err := conn.ExecContext(t.Context(), statement)
 			check(t, err)
 		}
-	}
-}
-
-func (s Subject) checkCaseInATool(t *testing.T, d *dbtest.Database, c cases.Case) {
-	for _, suffix := range []string{"", "+json"} {
-		box := newToolbox(t, d.Open(t, s.Driver+suffix), tools.Options{})
-		s.checkCase(t, c, "run_query on "+s.Driver+suffix, box.call(t, "run_query", sqlInput(c.SQL)), "tools")
 	}
 }
 

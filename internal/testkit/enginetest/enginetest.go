@@ -93,6 +93,8 @@ func On(t testing.TB, s *dbtest.Server) Subject {
 			// All of MariaDB's SLEEPs share one lock, on which a KILL can stall them for seconds.
 			subject.Samples, subject.Slow = mariadbSamples, "SELECT 9 + master_gtid_wait('7-7-999999999', 600) AS n"
 		}
+		// A server fills the sockets before it can be stopped, and wide rows fill them sooner.
+		subject.Endless = "SELECT n, repeat('x', 500) AS padding FROM (" + subject.Endless + ") numbers"
 		subject.Settings = [][]string{{"parseTime=true"}, {"parseTime=true", "loc=Local"}}
 		subject.Lost = map[string]string{"parseTime=true zero-dates": anything}
 	case "sqlite":
