@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -56,12 +56,12 @@ func TestEndlessQueryStreams(t *testing.T) {
 
 func TestFailureAfterTheFirstRowsIsReported(t *testing.T) {
 	t.Parallel()
-	for threads, summaries := range map[string][]string{"1": {"late"}, "4": {"late", "DuckDB did not keep the reason"}} {
+	for threads, summary := range map[string]string{"1": "^late$", "4": "^late$|DuckDB did not keep the reason"} {
 		var out strings.Builder
 		db := inMemory(t, "duckdb+json", "SET threads = "+threads)
 		err := rowjson.Query(t.Context(), &out, db, "SELECT if(range < 400_000, 1, error('late')) FROM range(500_000)")
 		failure, _ := errors.AsType[*envelope.Error](err)
-		if failure == nil || !slices.Contains(summaries, failure.Summary) || !strings.Contains(out.String(), "[[1],[1],") {
+		if failure == nil || !regexp.MustCompile(summary).MatchString(failure.Summary) || !strings.Contains(out.String(), "[[1],[1],") {
 			t.Errorf("with %s threads: got %v after %d bytes", threads, err, out.Len())
 		}
 	}
