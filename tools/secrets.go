@@ -43,7 +43,7 @@ const mask = "xxxxx"
 // secretTokens returns the tokens of the call's SQL that may be a secret. If the SQL mentions
 // a secret at all, they include every string, since any may reach that column or function.
 func (c *call) secretTokens() (secrets []sqltext.Token) {
-	if c.source == nil || !mentionsSecret(c.args.sql) {
+	if c.source == nil {
 		return nil
 	}
 	s := c.tokens()
@@ -56,6 +56,9 @@ func (c *call) secretTokens() (secrets []sqltext.Token) {
 		if t.Kind == sqltext.String || t.Kind == sqltext.Unclosed || t.Kind == sqltext.Executable || misquoted || assigned {
 			secrets = append(secrets, t)
 		}
+	}
+	if secrets != nil && !mentionsSecret(c.args.sql) { // asked last, since it takes the longest
+		return nil
 	}
 	return secrets
 }

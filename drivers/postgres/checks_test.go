@@ -45,6 +45,11 @@ func TestNoToolGivesACredentialOrAnEarlierCallsValue(t *testing.T) {
 				a.call("run_query", query, "")
 			}
 		})
+		for _, query := range []string{"TABLE pg_authid", `TABLE "Outer"`, "TABLE kept", "TABLE admin.logins", "TABLE pg_toast.pg_toast_1418"} {
+			a := newAgent(t, d.Open(t, "pgx")) // on a connection that has met only ordinary tables
+			a.wantRows("TABLE logins", "[[1]]")
+			a.call("run_query", query, envelope.PermissionDenied)
+		}
 		name, account := d.NewAccount(t)
 		d.Exec(t, "GRANT SELECT ON kept TO "+name)
 		a := newAgent(t, account.Open(t, "pgx"))

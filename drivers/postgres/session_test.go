@@ -43,6 +43,11 @@ func TestReadTakesOneRoundTripWithARoleToo(t *testing.T) {
 		a.as("absent", nil).call("run_query", "SELECT 1", envelope.InternalError)
 		a.call("run_query", "SELECT $1::int", envelope.InvalidArgument)
 		takes(1, func() { a.wantRows("SELECT current_user = session_user", "[[true]]") })
+
+		d.Exec(t, "CREATE TABLE one AS SELECT 1", "CREATE VIEW same AS TABLE one")
+		takes(1, func() { a.wantRows("TABLE one", "[[1]]") })
+		takes(4, func() { a.wantRows("TABLE same", "[[1]]") }) // a connection's first view
+		takes(1, func() { a.wantRows("TABLE same", "[[1]]") })
 	})
 }
 

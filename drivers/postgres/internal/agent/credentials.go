@@ -58,26 +58,49 @@ var (
 )
 
 // checkCredentials refuses a statement that reads a credential, whatever the account may read.
-func checkCredentials(s sqltext.Tokens, named string) (steps []step) {
-	if named != "" {
-		sampled, options := maySeeSamples, "true"
-		if namesStatistics.MatchString(named) {
-			sampled = seesSamples
-		}
-		if namesOptions.MatchString(named) {
-			options = hasSecretOption
-		}
-		if readsOnlyUsersStatistics(s) {
-			// pg_stats is still judged if a view leads to it. Materialized views have samples of their own.
-			named = fmt.Sprintf("(%s) AND %s OR %s AND %s", named, isNotStatistics, isMaterialized, seesSamples)
-		}
-		query := fill(credentialsQuery(), "@named", named, "@sampled", sampled, "@options", options)
-		steps = append(steps, precondition("keep credentials from the call", query, refuseCredential))
+// If the call can begin again, it may assume that the statement names only ordinary tables.
+func (s *session) checkCredentials(named string, mayAssume bool) (steps []step) {
+	switch {
+	case named == "":
+	case mayAssume && !s.state.readsViews:
+		steps = append(steps, s.assumeOrdinaryTables(named))
+	default:
+		steps = append(steps, followViews(s.statement, named))
 	}
-	if mayReadAnySetting(s) {
+	if mayReadAnySetting(s.statement) {
 		steps = append(steps, precondition("keep the server's settings from the call", settingQuery, refuseCredential))
 	}
 	return steps
+}
+
+const findViews = "see whether it has to follow a view"
+
+var failOnViews = qualifyBuiltIns(`SELECT concat(` + quoteText(refusalMark+findViews+":") + `, c.oid)::int4 FROM pg_class c
+	WHERE CASE WHEN c.relhasrules THEN true ELSE '16384' > c.oid END AND `)
+
+// assumeOrdinaryTables fails wherever followViews could, and takes the server a fifth of its
+// time. Once it has failed, the connection's calls go straight to followViews.
+func (s *session) assumeOrdinaryTables(named string) step {
+	return step{purpose: findViews, sql: failOnViews + named, refuse: func(string) error {
+		s.state.readsViews = true
+		return errWrongAssumption
+	}}
+}
+
+func followViews(s sqltext.Tokens, named string) step {
+	sampled, options := maySeeSamples, "true"
+	if namesStatistics.MatchString(named) {
+		sampled = seesSamples
+	}
+	if namesOptions.MatchString(named) {
+		options = hasSecretOption
+	}
+	if readsOnlyUsersStatistics(s) {
+		// pg_stats is still judged if a view leads to it. Materialized views have samples of their own.
+		named = fmt.Sprintf("(%s) AND %s OR %s AND %s", named, isNotStatistics, isMaterialized, seesSamples)
+	}
+	query := fill(credentialsQuery(), "@named", named, "@sampled", sampled, "@options", options)
+	return precondition("keep credentials from the call", query, refuseCredential)
 }
 
 var (

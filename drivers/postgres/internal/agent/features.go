@@ -41,7 +41,7 @@ func (s *session) attempt(ctx context.Context, send func() error) error {
 	}
 	err := send()
 	_, mayLackFeature := errors.AsType[optionalStepError](err)
-	if s.reopened || !mayLackFeature && !errors.Is(err, errBaselineChanged) {
+	if s.reopened || !mayLackFeature && !errors.Is(err, errWrongAssumption) {
 		return err
 	}
 	if err := s.run(ctx, rollBack); err != nil {

@@ -44,7 +44,8 @@ func FuzzPolicy(f *testing.F) {
 			}
 		}
 		named := namedTables(s)
-		for _, check := range slices.Concat(checkCredentials(s, named), checkHiddenIn(hidden, named), checkKeywords(s, named)) {
+		call := &session{statement: s, state: new(connState)}
+		for _, check := range slices.Concat(call.checkCredentials(named, true), call.checkCredentials(named, false), checkHiddenIn(hidden, named), checkKeywords(s, named)) {
 			if _, err := guard.Parse(rows.Syntax, check.sql); err != nil {
 				t.Fatalf("%s: %v", check.sql, err)
 			}

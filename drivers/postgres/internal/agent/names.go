@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,9 +12,12 @@ import (
 
 var wordInText = regexp.MustCompile(`[\pL_][\pL\pN_$]*`)
 
-// isNamed is the condition that the row c of pg_class is one that these names can mean.
-var isNamed = qualifyBuiltIns(`(c.relname = ANY (@tables)) AND (pg_table_is_visible(c.oid)
-	OR (parse_ident(c.relnamespace::regnamespace::text))[1]::name = ANY (@schemas))`)
+// These are conditions on the row c of pg_class.
+var (
+	hasName    = qualifyBuiltIns(`(c.relname = ANY (%s))`)
+	isVisible  = qualifyBuiltIns(`pg_table_is_visible(c.oid)`)
+	isInSchema = qualifyBuiltIns(`(parse_ident(c.relnamespace::regnamespace::text))[1]::name = ANY (%s)`)
+)
 
 // namedTables returns the condition that the row c of pg_class is a table that s may
 // name, or "" if s reads no table. In a template, @named stands for it.
@@ -41,7 +45,10 @@ func namedTables(s sqltext.Tokens) string {
 			tables = append(tables, nameLiterals(t)...)
 		}
 	}
-	return fill(isNamed, "@tables", nameArray(tables), "@schemas", nameArray(schemas))
+	if schemas == nil {
+		return fmt.Sprintf(hasName+" AND "+isVisible, nameArray(tables))
+	}
+	return fmt.Sprintf(hasName+" AND ("+isVisible+" OR "+isInSchema+")", nameArray(tables), nameArray(schemas))
 }
 
 // nameLiterals returns an SQL literal for each way in which the server may read t as a name.

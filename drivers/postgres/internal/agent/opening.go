@@ -15,9 +15,10 @@ import (
 
 // connState is what is kept from one call on a connection to the next.
 type connState struct {
-	missing   feature
-	baseline  baseline // as the latest call found it
-	exclusive bool     // the command has opened the connection, and no application shares it
+	missing    feature
+	baseline   baseline // as the latest call found it
+	readsViews bool     // a statement has named a view, or one of the server's own tables
+	exclusive  bool     // the command has opened the connection, and no application shares it
 }
 
 func dedicate(_ context.Context, conn driver.Conn) error {
@@ -187,8 +188,8 @@ func (s *session) askForBaseline() step {
 	return step{purpose: readBaseline, sql: "SELECT " + strings.Join(columns, ", "), needs: timeLimit | advisoryLocks | serverFacts}
 }
 
-// errBaselineChanged says that the application has changed its connection since the last call.
-var errBaselineChanged = errors.New("the connection's statement_timeout or advisory locks have changed")
+// errWrongAssumption has the call begin again, and assume nothing.
+var errWrongAssumption = errors.New("the connection or the statement is not as the call has assumed")
 
 // checkBaseline fails unless the connection still has b, which holds no locks.
 func checkBaseline(b baseline) step {
@@ -201,7 +202,7 @@ func checkBaseline(b baseline) step {
 	}
 	const purpose = "compare the connection's settings"
 	return step{
-		purpose: purpose, needs: timeLimit | advisoryLocks, refuse: func(string) error { return errBaselineChanged },
+		purpose: purpose, needs: timeLimit | advisoryLocks, refuse: func(string) error { return errWrongAssumption },
 		sql: "SELECT (CASE WHEN " + changed + " THEN " + quoteText(refusalMark+purpose+":") + " END)::pg_catalog.int4",
 	}
 }

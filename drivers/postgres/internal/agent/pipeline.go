@@ -33,12 +33,13 @@ func (s *session) openPipeline(ctx context.Context, statement cursor.Statement) 
 		return nil, err
 	}
 	err = s.attempt(ctx, func() error {
-		checks, err := s.admit(statement.SQL)
+		assumes := !s.inTransaction && s.canAssumeBaseline()
+		checks, err := s.admit(statement.SQL, assumes)
 		if err != nil {
 			return err
 		}
 		var before []step
-		if !s.inTransaction && s.canAssumeBaseline() {
+		if assumes {
 			s.baseline = s.state.baseline
 			before = append(append(s.opening(), checkBaseline(s.baseline)), s.callSettings()...)
 		} else if before, err = s.takePending(ctx); err != nil {

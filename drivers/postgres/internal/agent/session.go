@@ -116,7 +116,7 @@ func (s *session) QueryContext(ctx context.Context, query string, args ...any) (
 }
 
 // admit takes the caller's statement, and returns the steps that must pass before it runs.
-func (s *session) admit(query string) ([]step, error) {
+func (s *session) admit(query string, mayAssume bool) ([]step, error) {
 	s.statement = rows.Syntax.Lex(query)
 	s.notices.reset()
 	s.limit.forStatement()
@@ -129,12 +129,12 @@ func (s *session) admit(query string) ([]step, error) {
 		return nil, err
 	}
 	named := namedTables(s.statement)
-	return slices.Concat(checkCredentials(s.statement, named), checkHiddenIn(s.Hidden, named), checkKeywords(s.statement, named)), nil
+	return slices.Concat(s.checkCredentials(named, mayAssume), checkHiddenIn(s.Hidden, named), checkKeywords(s.statement, named)), nil
 }
 
 // checkForDriver runs the checks on the caller's statement, and readies it for a connection that takes no pipeline.
 func (s *session) checkForDriver(ctx context.Context, statement cursor.Statement) (cursor.Statement, error) {
-	checks, err := s.admit(statement.SQL)
+	checks, err := s.admit(statement.SQL, false)
 	if err == nil {
 		err = s.run(ctx, checks...)
 	}
