@@ -21,7 +21,7 @@ const (
 	// CSV is for people and spreadsheets. It has a byte order mark and CRLF line ends,
 	// and puts ' before text that a spreadsheet would run as a formula.
 	CSV Format = "csv"
-	// RawCSV is for programs. It has LF line ends, and changes no value. A NULL in a
-	// result of one column fails the call, since readers would skip its blank line.
+	// RawCSV is for programs. It has LF line ends, and changes no value. As with PostgreSQL's
+	// COPY, a NULL in a result of one column is a blank line, which some readers skip.
 	RawCSV Format = "raw-csv"
 )

@@ -94,10 +94,8 @@ func TestFormats(t *testing.T) {
 		{options{Format: rowjson.RawCSV}, awkward, "=a,\"b,\",\"\",d,e,f,g,h,i,j\n,\"\",\"x\"\"y\n\",ff00,\"\",-1.5,-1.5,-9007199254740993,@é,\t\n"},
 		{options{Format: rowjson.CSV}, awkward, "\uFEFF'=a,\"b,\",\"\",d,e,f,g,h,i,j\r\n,\"\",\"x\"\"y\n\",ff00,\"\",-1.5,'-1.5,-9007199254740993,'@é,'\t\r\n"},
 		{options{Format: rowjson.CSV}, "SELECT NULL AS a", "\uFEFFa\r\n\"\"\r\n"},
-		{options{Format: rowjson.RawCSV}, `SELECT '' AS a UNION ALL SELECT '\.'`, "a\n\"\"\n\"\\.\"\n"},
+		{options{Format: rowjson.RawCSV}, `SELECT NULL AS a UNION ALL SELECT '' UNION ALL SELECT '\.'`, "a\n\n\"\"\n\"\\.\"\n"},
 		{options{Format: rowjson.RawCSV}, "SELECT NULL AS a, NULL AS b", "a,b\n,\n"},
-		{options{Format: rowjson.RawCSV}, "SELECT 1 AS a UNION ALL SELECT NULL", "<INTERNAL_ERROR: The only column has a NULL"},
-		{options{Format: rowjson.RawCSV, Rules: keys}, "SELECT 0 AS secret, NULL AS a", "<INTERNAL_ERROR: The only column has a NULL"},
 		{options{Format: rowjson.CSV}, "SELECT id FROM t WHERE id = 1 UNION ALL SELECT '-1+cmd()'", "\uFEFFid\r\n1\r\n'-1+cmd()\r\n"},
 
 		{options{Format: rowjson.Array, Rules: keys}, "SELECT 1 AS user_id, 2 AS user_id", `[{"userId":1,"userId_2":2}]` + "\n"},

@@ -34,16 +34,6 @@ func (e *csvEncoder) appendHeader(dst []byte, names []string) []byte {
 	return append(dst, '\n')
 }
 
-// checkRow refuses a lone NULL in RawCSV. Most readers would skip its blank line, and
-// PostgreSQL's COPY would read "" as the empty string, so no spelling suits them all.
-func (e *csvEncoder) checkRow(row *cells) *envelope.Error {
-	if len(e.columns) == 1 && !e.forSpreadsheets && isNull(row.at(e.columns[0])) {
-		return misuse("The only column has a NULL, which in the format %q would be a blank line, and CSV readers skip those. "+
-			"Select a second column, or use COALESCE or the format %q.", RawCSV, CSV)
-	}
-	return nil
-}
-
 // appendRow appends a line without its final line feed.
 func (e *csvEncoder) appendRow(dst []byte, row *cells) []byte {
 	start := len(dst)

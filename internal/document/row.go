@@ -58,9 +58,6 @@ func (d *Writer) addReshaped(text []byte) *envelope.Error {
 		d.work.nester.setParent(row)
 		return d.addParent()
 	case l.csv != nil:
-		if failure := l.csv.checkRow(row); failure != nil {
-			return failure
-		}
 		return d.commit(l.csv.appendRow(d.buf, row))
 	}
 	buf := l.appendKept(append(d.afterLastRow(), d.rowOpen), row)
