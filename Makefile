@@ -18,7 +18,8 @@ TESTFLAGS := -count=1 -timeout=30m -p 3 -vet=off
 # SQLite's translated C works on memory that the race detector cannot see, so instrumenting it only makes it slow.
 # The driver itself is instrumented: the linker may give its copy of sync.Map's generic code to the whole program,
 # and the detector would then report races that the map's atomics rule out.
-RACE := -race -gcflags='modernc.org/...=-race=false -d=checkptr=0' -gcflags='modernc.org/sqlite=-d=checkptr=0'
+RACE := -race -gcflags='modernc.org/...=-race=false -d=checkptr=0' -gcflags='modernc.org/sqlite=-d=checkptr=0' \
+	-gcflags='github.com/ncruces/go-sqlite3-wasm/...=-race=false -d=checkptr=0'
 
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rowjson
 LINT_VERSION := v2.15.0

@@ -37,7 +37,10 @@ func wantWorking(t *testing.T, q rowjson.Querier, rows int) {
 // interrupted runs an endless query, and calls interrupt at the first write.
 func interrupted(t *testing.T, ctx context.Context, d *dbtest.Database, q rowjson.Querier, interrupt func()) string {
 	// What the sockets hold by then is quicker to check as a few wide rows.
-	wide := "SELECT n, '" + strings.Repeat("x", 500) + "' AS padding FROM (" + d.Numbers(endless) + ") s"
+	return interruptedIn(t, ctx, "SELECT n, '"+strings.Repeat("x", 500)+"' AS padding FROM ("+d.Numbers(endless)+") s", q, interrupt)
+}
+
+func interruptedIn(t *testing.T, ctx context.Context, query string, q rowjson.Querier, interrupt func()) string {
 	return written(t, func(w io.Writer) error {
 		return rowjson.Query(ctx, writerFunc(func(p []byte) (int, error) {
 			if interrupt != nil {
@@ -45,7 +48,7 @@ func interrupted(t *testing.T, ctx context.Context, d *dbtest.Database, q rowjso
 				interrupt = nil
 			}
 			return w.Write(p)
-		}), q, wide)
+		}), q, query)
 	})
 }
 
@@ -73,15 +76,17 @@ func TestQueryFailingAtAnyRowEndsDocument(t *testing.T) {
 func TestQueryOnAKilledConnectionEndsDocument(t *testing.T) {
 	eachDB(t, wrappedOrNot, func(t *testing.T, d *dbtest.Database, db *sql.DB) {
 		db.SetMaxOpenConns(1)
-		identify, kill := "SELECT connection_id()", "KILL %d"
+		identify, kill, sleep := "SELECT connection_id()", "KILL %d", "sleep"
 		if d.Driver == "pgx" {
-			identify, kill = "SELECT pg_backend_pid()", "SELECT pg_terminate_backend(%d)"
+			identify, kill, sleep = "SELECT pg_backend_pid()", "SELECT pg_terminate_backend(%d)", "pg_sleep"
 		}
 		var id int
 		if err := db.QueryRow(identify).Scan(&id); err != nil {
 			t.Fatal(err)
 		}
-		e := envelopetest.Decode(t, interrupted(t, t.Context(), d, db, func() { d.Exec(t, fmt.Sprintf(kill, id)) }))
+		// In whichever order the digits are joined, 888 comes late, but not last.
+		stalls := "SELECT repeat('x', 500), " + sleep + "(CASE WHEN n = 888 THEN 600 ELSE 0 END) FROM (" + d.Numbers(3) + ") s"
+		e := envelopetest.Decode(t, interruptedIn(t, t.Context(), stalls, db, func() { d.Exec(t, fmt.Sprintf(kill, id)) }))
 		// MySQL may say that the query was interrupted before it hangs up.
 		if e.ErrorCode != envelope.ConnectionFailed && e.ErrorCode != envelope.Canceled || !e.Data[0].Partial {
 			t.Errorf("got %s: %s", e.ErrorCode, e.Summary)
