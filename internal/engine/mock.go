@@ -2,7 +2,6 @@ package engine
 
 import (
 	"path"
-	"reflect"
 	"strings"
 
 	"github.com/rowjson/rowjson/internal/cursor"
@@ -24,5 +23,5 @@ type mock struct {
 func (m mock) Syntax() sqltext.Dialect                  { return m.imitated.Syntax() }
 func (m mock) Column(databaseType string) cursor.Column { return m.imitated.Column(databaseType) }
 
-// isMock goes by the name of t's package, since nothing else tells a mock from a driver's fork.
-func isMock(t reflect.Type) bool { return strings.Contains(path.Base(t.PkgPath()), "mock") }
+// isMock goes by the name of a driver's package, since nothing else tells a mock from a fork.
+func isMock(importPath string) bool { return strings.Contains(path.Base(importPath), "mock") }

@@ -4,13 +4,13 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"reflect"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/rowjson/rowjson/internal/cursor"
+	"github.com/rowjson/rowjson/internal/private"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
@@ -32,15 +32,7 @@ const (
 )
 
 // IsPgdriver reports whether c is a connection of bun's pgdriver.
-func IsPgdriver(c driver.Conn) bool { return packageOf(c) == pgdriverPackage }
-
-// packageOf returns "" unless v is a pointer to a struct.
-func packageOf[T any](v T) string {
-	if t := reflect.TypeOf(v); t != nil && t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Struct {
-		return t.Elem().PkgPath()
-	}
-	return ""
-}
+func IsPgdriver(c driver.Conn) bool { return private.ImportPath(c) == pgdriverPackage }
 
 // State is what is kept from one call on a pgx connection to the next.
 type State struct {

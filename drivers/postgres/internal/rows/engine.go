@@ -11,6 +11,7 @@ import (
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/private"
 	"github.com/rowjson/rowjson/internal/sqltext"
 )
 
@@ -70,7 +71,7 @@ func (Engine) Open(ctx context.Context, s cursor.Statement, p *cursor.Plan) (cur
 	}
 	conn, script := PgxConn(s.Top), Syntax.CountStatements(s.SQL) > 1
 	switch {
-	case conn == nil && script && packageOf(s.Driver) != libpqPackage:
+	case conn == nil && script && private.ImportPath(s.Driver) != libpqPackage:
 		return nil, scriptRefused()
 	case conn == nil:
 		return s.Open(ctx)

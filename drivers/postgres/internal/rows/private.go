@@ -20,7 +20,7 @@ import (
 // need. Without them, a call that has to stop says that this could not be confirmed.
 func backendOf(c driver.Conn) *backend {
 	var link *net.Conn
-	switch packageOf(c) {
+	switch private.ImportPath(c) {
 	case libpqPackage:
 		link = private.Field[net.Conn](c, "c")
 	case pgdriverPackage:
@@ -60,7 +60,7 @@ func pgxRowsOf(rows driver.Rows) pgx.Rows {
 // columnTypeOf returns the connection of rows of lib/pq or pgdriver, and the OID of
 // their i'th column. If a field is missing the connection is nil.
 func columnTypeOf(rows driver.Rows, i int) (_ driver.Conn, oid uint32) {
-	switch packageOf(rows) {
+	switch private.ImportPath(rows) {
 	case libpqPackage:
 		if types := private.Value(rows, "colTyps"); types.Kind() == reflect.Slice && i < types.Len() {
 			if field := private.Value(types.Index(i).Addr().Interface(), "OID"); field.CanUint() {
@@ -115,13 +115,13 @@ func bufferOf(conn *pgconn.PgConn) *sharedBuffer {
 // shareBuffer returns nil unless source reads straight from conn's buffer, with no
 // wrapper of the program's that has to see each row.
 func shareBuffer(conn *pgx.Conn, source Source) *sharedBuffer {
-	if b := StateOf(conn).buffer; private.Pgx.Tested() && b.usable() && packageOf(source) == pgxPackage {
+	if b := StateOf(conn).buffer; private.Pgx.Tested() && b.usable() && private.ImportPath(source) == pgxPackage {
 		return b
 	}
 	return nil
 }
 
-var pgxPackage = reflect.TypeFor[pgx.Conn]().PkgPath()
+var pgxPackage = private.ImportPath((*pgx.Conn)(nil))
 
 // MessageLimit returns the longest message that conn takes, or nil if the field is
 // missing. pgx's public configuration shows neither its default nor a later SetMaxBodyLen.
@@ -156,7 +156,7 @@ func HookNotices(c driver.Conn, see func(severity, message string)) (unhook func
 		}
 		return func() { *handler = own }
 	}
-	if packageOf(c) != libpqPackage {
+	if private.ImportPath(c) != libpqPackage {
 		return nil
 	}
 	handler := private.Value(c, "noticeHandler")

@@ -15,6 +15,7 @@ import (
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/drivercall"
+	"github.com/rowjson/rowjson/internal/private"
 )
 
 // userTypes are the types that a database defines itself, as one connection has read
@@ -53,7 +54,7 @@ func typesOf(c driver.Conn) *userTypes {
 // engine's own value rules then find them there.
 func (Engine) ResolveTypes(ctx context.Context, s cursor.Statement) (cursor.Values, error) {
 	conn := PgxConn(s.Driver)
-	if conn == nil && packageOf(s.Driver) != libpqPackage && !IsPgdriver(s.Driver) {
+	if conn == nil && private.ImportPath(s.Driver) != libpqPackage && !IsPgdriver(s.Driver) {
 		return nil, nil
 	}
 	types := typesOf(s.Driver)

@@ -13,6 +13,7 @@ import (
 	"github.com/rowjson/rowjson/drivers/sqlite/internal/rows"
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/dberror"
+	"github.com/rowjson/rowjson/internal/private"
 )
 
 // maxPatternBytes bounds the pattern of a LIKE, a GLOB or a REGEXP. One match can take the
@@ -52,8 +53,8 @@ func limiterOf(conn driver.Conn) limiter {
 		return mattn.SetLimit
 	}
 	// ncruces's method takes a type of its own for the id.
-	if v := reflect.ValueOf(conn); reflect.Indirect(v).Type().PkgPath() == rows.Ncruces+"/driver" {
-		if method := v.MethodByName("Limit"); method.IsValid() {
+	if private.ImportPath(conn) == rows.Ncruces+"/driver" {
+		if method := reflect.ValueOf(conn).MethodByName("Limit"); method.IsValid() {
 			return func(id, value int) int {
 				return int(method.Call([]reflect.Value{reflect.ValueOf(id).Convert(method.Type().In(0)), reflect.ValueOf(value)})[0].Int())
 			}
