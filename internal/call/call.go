@@ -12,7 +12,6 @@ import (
 	"database/sql/driver"
 	"io"
 	"sync"
-	"sync/atomic"
 
 	"github.com/rowjson/rowjson/envelope"
 	"github.com/rowjson/rowjson/internal/cursor"
@@ -57,12 +56,11 @@ type Call struct {
 
 	// Hooks and middleware can send other statements under the call's context, from any
 	// goroutine, and keep it for longer than the call lasts.
-	mu        sync.Mutex
-	sending   bool // the statement is on its way through database/sql
-	planLent  bool // to a served query
-	served    []*served
-	prepared  driver.Stmt            // the call's own
-	announced atomic.Pointer[served] // the one that was last asked for its columns or its count
+	mu         sync.Mutex
+	sending    bool // the statement is on its way through database/sql
+	hasStandIn bool // a served query has stand-in rows, which are still open
+	served     []*served
+	prepared   driver.Stmt // the call's own
 
 	argsRoom  [4]any
 	namedRoom [4]driver.NamedValue

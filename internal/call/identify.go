@@ -1,38 +1,57 @@
 package call
 
 import (
+	"cmp"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"slices"
 
 	"github.com/rowjson/rowjson/internal/cursor"
+	"github.com/rowjson/rowjson/internal/engine"
+	"github.com/rowjson/rowjson/internal/private"
 )
 
 // This file finds the call's own statement among those that were served. Its SQL, its arguments
 // and its context cannot tell, since middleware may change them and a hook may copy them. So the
 // call uses the rows or the result that have come back to it, and sees which statement that reaches.
 
-// announce tells s's call that somebody has asked for its columns or its count.
-func (s *served) announce() { s.call.announced.Store(s) }
-
 // reachedBy returns the served statement that ask reaches through any middleware, or nil.
+// A hook on another goroutine may be using its own at the same moment.
 func (c *Call) reachedBy(ask func()) *served {
-	c.announced.Store(nil) // a hook may have used another
+	for _, s := range c.served {
+		s.asked.Store(false)
+	}
 	ask()
-	return c.announced.Load()
+	return c.likeliest(func(s *served) bool { return s.asked.Load() })
 }
 
 // ownRows returns the served query that has given rows, or nil if none has.
 func (c *Call) ownRows(rows *sql.Rows) *served {
+	if c.served == nil || isUnserved(rows) {
+		return nil
+	}
 	if own := c.reachedBy(func() { _, _ = rows.Columns() }); own != nil {
 		return own
 	}
-	// Middleware has kept the columns, or database/sql has closed the rows at the context's end.
-	// A hook closes its rows, so those that are still open are the call's.
+	// Middleware has kept the columns, or database/sql has closed the rows at a context's end.
+	// A hook usually closes its rows, so those that are still open are the call's.
 	return c.likeliest(func(s *served) bool {
-		return s.values != nil && s.err == nil && (!s.copier.Watch.Finished() || c.ctx.Err() != nil)
+		return s.values != nil && s.err == nil && (!s.copier.Watch.Finished() || rows.Err() != nil)
 	})
+}
+
+// isUnserved reports whether rows can be seen to come from a driver that is not wrapped.
+func isUnserved(rows *sql.Rows) bool {
+	for layer := rowsBeneath(rows); layer != nil; layer = private.Only[driver.Rows](layer) {
+		if _, ours := layer.(*servedRows); ours {
+			return false
+		}
+		if engine.IsDriver(layer) {
+			return true
+		}
+	}
+	return false
 }
 
 // ownExec returns the served statement that has given result or err, or nil if none has.
@@ -43,14 +62,16 @@ func (c *Call) ownExec(result driver.Result, err error, outside *cursor.Watch) *
 	return c.reachedBy(func() { _, _ = result.RowsAffected() })
 }
 
-// ownFailure returns the served statement that err is about, or nil. Middleware may have
-// replaced the error. If the call is watched from outside too, its statement may have gone
-// to an unwrapped driver, so one with other SQL is not taken for it.
+// ownFailure returns the call's served statement after err, or nil. Middleware may have
+// replaced the error, or returned that of a hook. If the call is watched from outside too, its
+// statement may have gone to an unwrapped driver, so one with other SQL must have caused err.
 func (c *Call) ownFailure(err error, outside *cursor.Watch) *served {
-	if own := c.likeliest(func(s *served) bool { return s.err != nil && errors.Is(err, s.err) }); own != nil {
-		return own
-	}
-	return c.likeliest(func(s *served) bool { return s.sql == c.sql || outside == nil })
+	caused := func(s *served) bool { return s.err != nil && errors.Is(err, s.err) }
+	return cmp.Or(
+		c.likeliest(func(s *served) bool { return s.sql == c.sql && caused(s) }),
+		c.likeliest(func(s *served) bool { return s.sql == c.sql || caused(s) }),
+		c.likeliest(func(*served) bool { return outside == nil }),
+	)
 }
 
 // likeliest returns the last statement that matches, and prefers those with the call's SQL.

@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"io"
+	"sync/atomic"
 
 	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/drivercall"
@@ -20,11 +21,11 @@ var _ wrap.Call = (*Call)(nil)
 
 // served is a statement that a wrapped connection has handed to a call.
 type served struct {
-	call   *Call
 	sql    string
 	engine engine.Engine
 	copier cursor.Copier // its Watch is nil if the statement was never sent
 	err    error
+	asked  atomic.Bool // somebody has asked for its columns or its count
 
 	values  cursor.Values // of a query
 	standIn *standIn      // set if a query's sender has got that in place of real rows
@@ -56,7 +57,7 @@ func (c *Call) note(s *served) {
 // stand-in rows, since whoever sent any other may expect real ones.
 func (c *Call) ServeQuery(ctx context.Context, in wrap.Incoming) (rows driver.Rows, err error) {
 	in.Statement.InTransaction = c.inTransaction
-	this := &served{call: c, sql: in.Statement.SQL, engine: c.options.EngineFor(in.Engine)}
+	this := &served{sql: in.Statement.SQL, engine: c.options.EngineFor(in.Engine)}
 	defer func() {
 		this.err = err
 		c.note(this)
@@ -64,8 +65,8 @@ func (c *Call) ServeQuery(ctx context.Context, in wrap.Incoming) (rows driver.Ro
 	if this.values, err = engine.Types(wrap.Plain(ctx), this.engine, in.Statement); err != nil {
 		return nil, err
 	}
-	if c.returnsRows && this.sql == c.sql && c.lendPlan() {
-		return this.openStandIn(ctx, in)
+	if c.returnsRows && this.sql == c.sql && c.reserveStandIn() {
+		return c.openStandIn(ctx, this, in)
 	}
 	if err := refuseScript(this.engine, this.sql); err != nil {
 		return nil, err
@@ -79,7 +80,7 @@ func (c *Call) ServeQuery(ctx context.Context, in wrap.Incoming) (rows driver.Ro
 
 // ServeExec implements [wrap.Call].
 func (c *Call) ServeExec(ctx context.Context, in wrap.Incoming) (driver.Result, error) {
-	this := &served{call: c, sql: in.Statement.SQL, engine: c.options.EngineFor(in.Engine)}
+	this := &served{sql: in.Statement.SQL, engine: c.options.EngineFor(in.Engine)}
 	defer c.note(this)
 	result, err := in.RecordExec(ctx, func() (driver.Result, error) {
 		if this.copier.Watch, this.err = engine.Watch(wrap.Plain(ctx), this.engine, in.Statement); this.err == nil {
@@ -101,7 +102,7 @@ type servedResult struct {
 }
 
 func (r servedResult) RowsAffected() (int64, error) {
-	r.of.announce()
+	r.of.asked.Store(true)
 	return r.Result.RowsAffected()
 }
 
@@ -114,7 +115,7 @@ type servedRows struct {
 }
 
 func (r *servedRows) Columns() []string {
-	r.of.announce()
+	r.of.asked.Store(true)
 	return r.Rows.Columns()
 }
 

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/rowjson/rowjson/envelope"
+	"github.com/rowjson/rowjson/internal/cursor"
 	"github.com/rowjson/rowjson/internal/dberror"
 	"github.com/rowjson/rowjson/internal/engine"
 	"github.com/rowjson/rowjson/internal/wrap"
@@ -16,52 +17,57 @@ import (
 // reads. database/sql thus still owns the pool, the retries and the locks. There are no
 // columns, and each Next fills one buffer of the document.
 type standIn struct {
-	of       *served
-	cameBack atomic.Bool // the call has got these rows, so it is the one that reads them
-	ended    bool
+	call   *Call
+	of     *served
+	plan   cursor.Plan // not the call's, since these may be the rows of a hook on another goroutine
+	wanted atomic.Bool // the call has got these rows, and is waiting for one buffer
+	ended  bool
 }
 
-// lendPlan reports whether a served query may use the call's plan and document. One at a time can.
-func (c *Call) lendPlan() bool {
+// reserveStandIn reports whether a served query may get stand-in rows. One at a time can, so that
+// a hook that repeats the call's query, while that is open, gets real ones.
+func (c *Call) reserveStandIn() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !c.sending || c.planLent {
+	if !c.sending || c.hasStandIn {
 		return false
 	}
-	c.planLent = true
+	c.hasStandIn = true
 	return true
 }
 
-func (c *Call) takePlanBack() {
+func (c *Call) releaseStandIn() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.planLent = false
+	c.hasStandIn = false
 }
 
-// openStandIn opens the query for the call's own plan and document.
-func (s *served) openStandIn(ctx context.Context, in wrap.Incoming) (driver.Rows, error) {
-	c := s.call
-	c.plan.Values, s.copier.Plan, s.copier.Doc = s.values, &c.plan, &c.doc
+// openStandIn opens the query s for the call's document.
+func (c *Call) openStandIn(ctx context.Context, s *served, in wrap.Incoming) (driver.Rows, error) {
+	rows := &standIn{call: c, of: s, plan: c.options.Plan()}
+	rows.plan.Values, rows.plan.Query.Args = s.values, c.args
+	s.copier.Plan, s.copier.Doc = &rows.plan, &c.doc
 	var opener engine.Opener = s.engine
 	if in.Captured() {
 		opener = realRows{ctx, s.engine, in}
 	}
 	if err := engine.Query(wrap.Plain(ctx), s.engine, opener, in.Statement, &s.copier); err != nil {
-		c.takePlanBack()
+		c.releaseStandIn()
 		return nil, err
 	}
-	s.standIn = &standIn{of: s}
-	return s.standIn, nil
+	s.standIn = rows
+	return rows, nil
 }
 
 func (s *standIn) Columns() []string {
-	s.of.announce()
+	s.of.asked.Store(true)
 	return nil
 }
 
-// Next never returns io.EOF, or a cache in the middleware would keep an empty result.
+// Next never returns io.EOF, or a cache in the middleware would keep an empty result. It
+// fails unless the call has asked for it, or middleware that reads to the end would never stop.
 func (s *standIn) Next([]driver.Value) error {
-	if !s.cameBack.Load() {
+	if !s.wanted.Swap(false) {
 		return dberror.New(envelope.InternalError, "a Querier or middleware tried to read the rows of rowjson's query itself. "+
 			"Put rowjson's wrapper above that middleware, or give the other query a context of its own.", nil)
 	}
@@ -70,26 +76,24 @@ func (s *standIn) Next([]driver.Value) error {
 }
 
 func (s *standIn) Close() error {
-	defer s.of.call.takePlanBack()
+	defer s.call.releaseStandIn()
 	return forMiddleware(s.of.copier.Close())
 }
 
-// copy adds the query's result to the document. rows are database/sql's, above s.
-func (s *standIn) copy(rows *sql.Rows) error {
-	s.cameBack.Store(true)
-	return s.of.copier.Err(s.pump(rows))
-}
-
-// pump has each buffer filled under database/sql's lock, and writes it outside that lock.
+// pump adds the query's result to the document, and closes rows, which are database/sql's above s.
+// Each buffer is filled under database/sql's lock, and written outside that lock.
 func (s *standIn) pump(rows *sql.Rows) error {
 	defer rows.Close()
-	if c := s.of.call; c.copier.Conn != nil {
+	if c := s.call; c.copier.Conn != nil {
 		defer context.AfterFunc(c.ctx, c.copier.Conn.Release)() // it waits until database/sql has closed rows
 	}
-	for rows.Next() && !s.ended {
+	for {
+		s.wanted.Store(true)
+		if !rows.Next() || s.ended {
+			return rows.Err()
+		}
 		if err := s.of.copier.Flush(); err != nil {
 			return err
 		}
 	}
-	return rows.Err()
 }

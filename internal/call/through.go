@@ -135,7 +135,7 @@ func (c *Call) queryThrough(q Querier, outside *cursor.Watch) (err error) {
 	c.plan.Values, c.copier.Watch = own.values, own.copier.Watch
 	if own.standIn != nil {
 		c.copier.Cursor = own.copier.Cursor // so that the call is not tried again
-		return own.standIn.copy(rows)
+		return own.copier.Err(own.standIn.pump(rows))
 	}
 	c.copier.Cursor = &overServedRows{cursor.SQLRows{Rows: rows, Beneath: rowsBeneath(rows)}}
 	return c.copier.Copy()
