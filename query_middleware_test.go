@@ -191,7 +191,7 @@ func TestHookThatIsStillReadingIsNotTakenForTheCall(t *testing.T) {
 		above := openAbove(t, d, db, func(send func() (driver.Rows, error)) (driver.Rows, error) {
 			rows, err := send()
 			return hookedRows{rows, func() []string {
-				defer hook.Columns()
+				defer func() { _, _ = hook.Columns() }()
 				return rows.Columns()
 			}}, err
 		})
