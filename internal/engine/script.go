@@ -137,8 +137,8 @@ func (sc *script) end() {
 func openTransaction(syntax sqltext.Dialect, statements []string) (begin int, rollback []string) {
 	var savepoint string // it began the transaction, as one can on SQLite
 	for i, sql := range statements {
-		for tokens := range syntax.Statements(sql) {
-			s, last := sqltext.Tokens(tokens), tokens[len(tokens)-1]
+		for s := range syntax.Statements(sql) {
+			last := s[len(s)-1]
 			switch verb := s[0]; {
 			case verb.Is("BEGIN", "START"):
 				begin, rollback, savepoint = i, []string{"ROLLBACK"}, ""
