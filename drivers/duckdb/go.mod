@@ -7,7 +7,7 @@ require (
 	github.com/duckdb/duckdb-go/v2 v2.10506.0
 	github.com/google/go-cmp v0.7.0
 	github.com/modelcontextprotocol/go-sdk v1.9.1
-	github.com/rowjson/rowjson v0.0.0-20261231082246-39747656731f
+	github.com/rowjson/rowjson v0.0.0-20261231083029-1ac7e830dff1
 )
 
 require (
