@@ -77,6 +77,51 @@ func TestNoToolGivesACredentialOrAnEarlierCallsValue(t *testing.T) {
 	})
 }
 
+func TestViewOfACredentialIsRefusedWhereATableStoodBefore(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		role := d.NewRole(t)
+		d.Exec(t, "CREATE TABLE logins AS SELECT 1 AS n", "GRANT SELECT ON logins TO "+role,
+			"CREATE SCHEMA admin", "CREATE SCHEMA "+role, "GRANT USAGE ON SCHEMA admin, "+role+" TO "+role)
+		for _, route := range []*dbtest.Database{d, d.ThroughPgBouncer(t, 1)} {
+			// A role finds the schema of its own name first, unless it has another search_path.
+			for schema, settings := range map[string]map[string]string{role: nil, "admin": {"search_path": "admin, public"}} {
+				caller := func() agent {
+					a := newAgent(t, route.Open(t, "pgx+json")).as(role, settings)
+					a.wantRows("TABLE logins", "[[1]]")
+					return a
+				}
+				refused, served, view := caller(), caller(), schema+".logins"
+				d.Exec(t, "CREATE VIEW "+view+" AS SELECT passwd FROM pg_shadow", "GRANT SELECT ON "+view+" TO "+role)
+				refused.call("run_query", "TABLE logins", envelope.PermissionDenied)
+				d.Exec(t, "CREATE OR REPLACE VIEW "+view+` AS SELECT current_user::text COLLATE "C" AS passwd`)
+				served.wantRows("TABLE logins", `[["`+role+`"]]`) // the call has begun again, with its role
+				d.Exec(t, "DROP VIEW "+view)
+			}
+		}
+	})
+}
+
+func TestSamplesOfAMaterializedViewOfACredentialAreRefused(t *testing.T) {
+	t.Parallel()
+	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
+		name, account := d.NewAccount(t)
+		d.Exec(t, "CREATE MATERIALIZED VIEW kept AS SELECT passwd FROM pg_shadow, generate_series(1, 2)", "ANALYZE kept")
+		a := newAgent(t, account.Open(t, "pgx"))
+		queries := []string{
+			"SELECT most_common_vals FROM pg_stats WHERE tablename = 'kept'", "SELECT most_common_vals FROM pg_stats WHERE 'kept' = tablename",
+			`SELECT most_common_vals FROM U&"pg_st\0061ts" WHERE tablename = 'kept'`,
+		}
+		for _, query := range queries {
+			a.wantRows(query, "[]")
+		}
+		d.Exec(t, "GRANT SELECT ON kept TO "+name)
+		for _, query := range queries {
+			a.call("run_query", query, envelope.PermissionDenied)
+		}
+	})
+}
+
 func TestEachCallChecksTheGrantsOnWhatIsHidden(t *testing.T) {
 	t.Parallel()
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {

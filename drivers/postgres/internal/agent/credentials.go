@@ -19,7 +19,7 @@ const credentialRelations = `pg_(authid|shadow|user_mappings?|subscription|hba_f
 const optionRelations = `_?pg_foreign_(server|table)s?|foreign_(server|table)_options`
 
 var (
-	namesStatistics = regexp.MustCompile(`'pg_stat(s|istic)'`)
+	namesStatistics = regexp.MustCompile(`'pg_stat(s|istic)'|U&'`) // a name with escapes could be either
 	namesOptions    = regexp.MustCompile(`'(` + optionRelations + `)'`)
 )
 
@@ -78,8 +78,9 @@ const findViews = "see whether it has to follow a view"
 var failOnViews = qualifyBuiltIns(`SELECT concat(` + quoteText(refusalMark+findViews+":") + `, c.oid)::int4 FROM pg_class c
 	WHERE CASE WHEN c.relhasrules THEN true ELSE '16384' > c.oid END AND `)
 
-// assumeOrdinaryTables fails wherever followViews could, and takes the server a fifth of its
-// time. Once it has failed, the connection's calls go straight to followViews.
+// assumeOrdinaryTables fails if the statement names a view or one of the server's own tables,
+// which are all that followViews could refuse. It takes the server a fifth of the time. Once
+// it has failed, the connection's calls go straight to followViews.
 func (s *session) assumeOrdinaryTables(named string) step {
 	return step{purpose: findViews, sql: failOnViews + named, refuse: func(string) error {
 		s.state.readsViews = true
@@ -87,26 +88,27 @@ func (s *session) assumeOrdinaryTables(named string) step {
 	}}
 }
 
+// followViews refuses a statement whose tables are credentials, or views that lead to one.
 func followViews(s sqltext.Tokens, named string) step {
 	sampled, options := maySeeSamples, "true"
-	if namesStatistics.MatchString(named) {
-		sampled = seesSamples
-	}
 	if namesOptions.MatchString(named) {
 		options = hasSecretOption
 	}
-	if readsOnlyUsersStatistics(s) {
-		// pg_stats is still judged if a view leads to it. Materialized views have samples of their own.
-		named = fmt.Sprintf("(%s) AND %s OR %s AND %s", named, isNotStatistics, isMaterialized, seesSamples)
+	if namesStatistics.MatchString(named) {
+		if readsOnlyUsersStatistics(s) { // pg_stats is still judged if a view leads to it
+			named += " AND " + isNotStatistics
+		}
+		// The statistics have samples of each materialized view that the role may read.
+		sampled, named = seesSamples, named+" OR "+isReadableMaterialized
 	}
 	query := fill(credentialsQuery(), "@named", named, "@sampled", sampled, "@options", options)
 	return precondition("keep credentials from the call", query, refuseCredential)
 }
 
 var (
-	isNotStatistics = qualifyBuiltIns(`(c.oid <> 'pg_catalog.pg_stats'::regclass::oid)`)
-	isMaterialized  = qualifyBuiltIns(`(c.relkind = 'm')`)
-	plainLiteral    = regexp.MustCompile(`^'[^']*'$`)
+	isNotStatistics        = qualifyBuiltIns(`(c.oid <> 'pg_catalog.pg_stats'::regclass::oid)`)
+	isReadableMaterialized = qualifyBuiltIns(`(c.relkind = 'm') AND has_any_column_privilege(c.oid, 'SELECT')`)
+	plainLiteral           = regexp.MustCompile(`^'[^']*'$`)
 )
 
 // readsOnlyUsersStatistics reports whether s names pg_stats, and only in the form

@@ -22,8 +22,8 @@ var (
 // namedTables returns the condition that the row c of pg_class is a table that s may
 // name, or "" if s reads no table. In a template, @named stands for it.
 //
-// Only a parser could tell every table from a column, so it leaves out just the names
-// that cannot be a table's. One too many is refused if a view of a credential has that name.
+// Only a parser could tell every table from a column, so it leaves out just the names that
+// cannot be a table's. A column that is named like a view of a credential is therefore refused too.
 func namedTables(s sqltext.Tokens) string {
 	inText := s.At(0).Is("DO")
 	if !inText && !s.Has("FROM", "TABLE", "USING", "UPDATE", "INTO") || s.At(0).Is("DROP", "REVOKE", "COMMENT") {
