@@ -1,5 +1,5 @@
 // Package agent is the tools' half of the SQLite engine: the session, the policy, the
-// catalog, hiding and the check.
+// catalog, hidden tables and columns, and the check.
 package agent
 
 import (

@@ -50,7 +50,7 @@ func FuzzReadersOfSQL(f *testing.F) {
 			d := definition{schema: "main", name: "t", sql: text, kind: kind, items: catalog.ListItems(syntax, text)}
 			_, _, _, _ = d.checks(), d.query(), d.where(), d.generation(1)
 			o := &schemaObject{definition: d}
-			h := newHidingJudge(&hiddenSchema{patterns, map[string][]*schemaObject{"t": {o}}}, text)
+			h := newStatementJudge(&hiddenSchema{patterns, map[string][]*schemaObject{"t": {o}}}, text)
 			_, _, _ = h.hidesPart(o), h.judgeTrigger("t"), h.mayDescribe(text)
 		}
 	})

@@ -32,7 +32,7 @@ type session struct {
 	earlierChanges int64
 
 	// These are for the caller's statement.
-	judge     *hidingJudge
+	judge     *statementJudge
 	refusal   error // of a function that a view calls
 	limits    limits
 	undo      []func()
@@ -125,7 +125,7 @@ func (s *session) admit(ctx context.Context, statement *cursor.Statement) (err e
 		}
 	}
 	if s.hidden != nil {
-		s.judge = newHidingJudge(s.hidden, statement.SQL)
+		s.judge = newStatementJudge(s.hidden, statement.SQL)
 		if err := s.judge.err(); err != nil {
 			return err
 		}

@@ -57,9 +57,9 @@ var (
 	hiddenPatterns = catalog.NewHidden(hiddenThings.Tables, hiddenThings.Columns)
 )
 
-// runHiding runs query in a session that may write, without the tools' guard, and
+// runWithHidden runs query in a session that may write, without the tools' guard, and
 // rolls it back.
-func runHiding(t *testing.T, db *sql.DB, query string) *envelope.Error {
+func runWithHidden(t *testing.T, db *sql.DB, query string) *envelope.Error {
 	ctx := t.Context()
 	conn, err := db.Conn(ctx)
 	if err != nil {
@@ -154,7 +154,7 @@ func TestHiddenThingsCannotBeRead(t *testing.T) {
 		ALTER TABLE api_keys RENAME TO open
 		DROP TABLE api_keys`) {
 		query = strings.TrimSpace(query)
-		failure := runHiding(t, db, query)
+		failure := runWithHidden(t, db, query)
 		if failure == nil || failure.Code != envelope.PermissionDenied {
 			t.Errorf("%s: got %v, want PERMISSION_DENIED", query, failure)
 		} else if strings.Contains(failure.Summary, "ssn") || strings.Contains(failure.Summary, "api_keys") {
@@ -166,7 +166,7 @@ func TestHiddenThingsCannotBeRead(t *testing.T) {
 	}
 }
 
-func TestHidingLeavesTheRestAlone(t *testing.T) {
+func TestWhatIsNotHiddenIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	db := open(t, "sqlite", ":memory:", hiddenSetup)
 	for query := range strings.Lines(`SELECT id, name, loud FROM people WHERE name <> 'ssn'
@@ -191,7 +191,7 @@ func TestHidingLeavesTheRestAlone(t *testing.T) {
 		CREATE INDEX mine ON people (name)
 		ALTER TABLE copies ADD COLUMN more CHECK (more > 0)
 		DROP TABLE spare`) {
-		if failure := runHiding(t, db, query); failure != nil {
+		if failure := runWithHidden(t, db, query); failure != nil {
 			t.Errorf("%s: %v", strings.TrimSpace(query), failure)
 		}
 	}
@@ -230,7 +230,7 @@ func TestCatalogLeavesOutWhatDrawsOnHiddenThings(t *testing.T) {
 	}
 }
 
-func TestHidingKeepsTheApplicationsAuthorizer(t *testing.T) {
+func TestHiddenTablesKeepTheApplicationsAuthorizer(t *testing.T) {
 	t.Parallel()
 	db := open(t, "sqlite", ":memory:", hiddenSetup)
 	conn, err := db.Conn(t.Context())
@@ -248,7 +248,7 @@ func TestHidingKeepsTheApplicationsAuthorizer(t *testing.T) {
 		t.Fatal(err)
 	}
 	conn.Close()
-	if failure := runHiding(t, db, "SELECT body FROM notes"); failure == nil {
+	if failure := runWithHidden(t, db, "SELECT body FROM notes"); failure == nil {
 		t.Error("the application's authorizer was not asked during the call")
 	}
 	if _, err := db.Exec("SELECT body FROM notes"); err == nil {
@@ -256,7 +256,7 @@ func TestHidingKeepsTheApplicationsAuthorizer(t *testing.T) {
 	}
 }
 
-func TestHidingFailsClosedWithoutModernc(t *testing.T) {
+func TestHiddenTablesFailClosedWithoutModernc(t *testing.T) {
 	t.Parallel()
 	if err := sqliteagent.Engine.Hider.CheckDriver(open(t, "sqlite+json", ":memory:").Driver()); err != nil {
 		t.Error(err)
@@ -266,7 +266,7 @@ func TestHidingFailsClosedWithoutModernc(t *testing.T) {
 	if err := sqliteagent.Engine.Hider.CheckDriver(db.Driver()); err == nil {
 		t.Error("an unknown driver was accepted")
 	}
-	if failure := runHiding(t, db, "SELECT 1"); failure == nil || failure.Code != envelope.PermissionDenied {
+	if failure := runWithHidden(t, db, "SELECT 1"); failure == nil || failure.Code != envelope.PermissionDenied {
 		t.Errorf("got %v, want PERMISSION_DENIED", failure)
 	}
 }

@@ -47,7 +47,7 @@ func (hider) HiddenIn(opened agent.Session) *catalog.Hidden {
 func (s *session) refusesView(view *schemaObject) bool {
 	if view.refused == nil {
 		query := "SELECT 1 FROM " + qualified(view.schema, view.name)
-		err := s.Raw(func(any) error { return newHidingJudge(s.hidden, query).compile(s.handle, query) })
+		err := s.Raw(func(any) error { return newStatementJudge(s.hidden, query).compile(s.handle, query) })
 		view.refused = new(err != nil)
 	}
 	return *view.refused

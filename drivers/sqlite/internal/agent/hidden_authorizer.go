@@ -25,8 +25,8 @@ const (
 	altersHidden = "a table that has hidden parts cannot be altered or dropped."
 )
 
-// hidingJudge judges one statement of the caller's.
-type hidingJudge struct {
+// statementJudge keeps one statement of the caller's from what is hidden.
+type statementJudge struct {
 	*hiddenSchema
 	// namesSystem tells the statement's own use of a system table from SQLite's, which
 	// reads and writes them to change the schema and to open a virtual table.
@@ -35,16 +35,16 @@ type hidingJudge struct {
 	refusal     string          // the first one
 }
 
-// newHidingJudge returns a judge whose refusal is set already if sql must not be compiled.
-func newHidingJudge(schema *hiddenSchema, sql string) *hidingJudge {
-	h := &hidingJudge{hiddenSchema: schema, judged: map[string]bool{}}
+// newStatementJudge returns a judge whose refusal is set already if sql must not be compiled.
+func newStatementJudge(schema *hiddenSchema, sql string) *statementJudge {
+	h := &statementJudge{hiddenSchema: schema, judged: map[string]bool{}}
 	h.refusal = h.judgeWithViews(sql)
 	return h
 }
 
 // err returns the refusal, if there has been one. It replaces SQLite's own error,
 // which names the hidden column.
-func (h *hidingJudge) err() error {
+func (h *statementJudge) err() error {
 	if h.refusal == "" {
 		return nil
 	}
@@ -52,13 +52,13 @@ func (h *hidingJudge) err() error {
 }
 
 // compile has h judge all that sql would do, without running it.
-func (h *hidingJudge) compile(conn capi.Conn, sql string) error {
+func (h *statementJudge) compile(conn capi.Conn, sql string) error {
 	defer conn.Authorize(h.allows)()
 	return cmp.Or(conn.Compile(sql), h.err())
 }
 
 // judgeWithViews judges sql, and the views that it may use.
-func (h *hidingJudge) judgeWithViews(sql string) (refusal string) {
+func (h *statementJudge) judgeWithViews(sql string) (refusal string) {
 	texts := []string{sql}
 	reached := h.reach(sql, "view")
 	for _, o := range reached {
@@ -94,7 +94,7 @@ func revealsStorage(s sqltext.Tokens) bool {
 
 // joinsOnHidden covers a gap in SQLite: the authorizer does not hear of the columns
 // that USING and NATURAL compare, nor of a table of which only those are used.
-func (h *hidingJudge) joinsOnHidden(sql string) bool {
+func (h *statementJudge) joinsOnHidden(sql string) bool {
 	var columns []string
 	natural, afterUsing, inList := false, false, false
 	for t := range syntax.Tokens(sql) {
@@ -116,7 +116,7 @@ func (h *hidingJudge) joinsOnHidden(sql string) bool {
 }
 
 // allows is the authorizer.
-func (h *hidingJudge) allows(a capi.Action) bool {
+func (h *statementJudge) allows(a capi.Action) bool {
 	refusal := h.judgeTrigger(a.Within)
 	if refusal == "" {
 		refusal = h.judge(a)
@@ -128,7 +128,7 @@ func (h *hidingJudge) allows(a capi.Action) bool {
 }
 
 // judgeTrigger judges a trigger's text when SQLite first compiles it.
-func (h *hidingJudge) judgeTrigger(name string) (refusal string) {
+func (h *statementJudge) judgeTrigger(name string) (refusal string) {
 	if name == "" || h.judged[name] {
 		return ""
 	}
@@ -141,7 +141,7 @@ func (h *hidingJudge) judgeTrigger(name string) (refusal string) {
 	return refusal
 }
 
-func (h *hidingJudge) judge(a capi.Action) (refusal string) {
+func (h *statementJudge) judge(a capi.Action) (refusal string) {
 	switch a.Code {
 	case sqlite3.SQLITE_READ:
 		return h.judgeUse(a.Schema, a.First, a.Second)
@@ -169,7 +169,7 @@ func (h *hidingJudge) judge(a capi.Action) (refusal string) {
 }
 
 // judgeUse judges a read or a write. schema and column may be "".
-func (h *hidingJudge) judgeUse(schema, table, column string) (refusal string) {
+func (h *statementJudge) judgeUse(schema, table, column string) (refusal string) {
 	if systemTable.MatchString(table) {
 		if h.namesSystem {
 			return usesCatalog
@@ -193,7 +193,7 @@ func (h *hidingJudge) judgeUse(schema, table, column string) (refusal string) {
 }
 
 // judgeChange keeps a hidden thing from being given a name that is not hidden.
-func (h *hidingJudge) judgeChange(schema, table string) (refusal string) {
+func (h *statementJudge) judgeChange(schema, table string) (refusal string) {
 	if slices.ContainsFunc(h.find(schema, table), h.hidesPart) {
 		return altersHidden
 	}
@@ -202,7 +202,7 @@ func (h *hidingJudge) judgeChange(schema, table string) (refusal string) {
 
 // mayDescribe reports whether a pragma may look at name, which must lead to nothing
 // hidden. Without a table or an index, a pragma looks at them all.
-func (h *hidingJudge) mayDescribe(name string) bool {
+func (h *statementJudge) mayDescribe(name string) bool {
 	reached := h.reach(syntax.QuoteName(name), "table", "virtual", "view", "index")
 	isNumber := strings.IndexAny(name, "+-0123456789") == 0 // integrity_check takes one for a count
 	return reached != nil && !isNumber && !slices.ContainsFunc(reached, h.hidesPart)
