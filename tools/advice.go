@@ -40,7 +40,7 @@ func newAdviceState() *adviceState {
 // advise ends the summary of a query that has succeeded with what may be wrong with its
 // answer. It never fails the call. A named query gets none, since its caller cannot mend
 // it, and may not be meant to see other values.
-func (c *call) advise(ctx context.Context, s statement) {
+func (c *call) advise(ctx context.Context, s lexedSQL) {
 	if c.def.source != "" || c.args.file != "" || !s.tokens.IsQuery() || c.source.agent.Policy.Writes(s.tokens) {
 		return
 	}
@@ -57,7 +57,7 @@ func (c *call) advise(ctx context.Context, s statement) {
 	defer cancel()
 	// On a dead link, a probe takes seconds to stop. The answer does not wait for that.
 	found := make(chan string, len(doubts))
-	go c.source.confirm(ctx, &callersView{source: c.source, statement: s}, doubts, found)
+	go c.source.confirm(ctx, &callersView{source: c.source, lexedSQL: s}, doubts, found)
 	for {
 		select {
 		case sentence, more := <-found:
@@ -72,7 +72,7 @@ func (c *call) advise(ctx context.Context, s statement) {
 }
 
 // read returns the caller's statement as the advisor understands it.
-func (c *call) read(s statement) *advisor.Query {
+func (c *call) read(s lexedSQL) *advisor.Query {
 	return advisor.Read(c.args.sql, s.tokens, s.syntax, engine.Name(c.source.engine))
 }
 
@@ -108,7 +108,7 @@ func (s *source) confirm(ctx context.Context, db *callersView, doubts []advisor.
 // callersView is the [advisor.Database] of one statement. It sees what the caller would.
 type callersView struct {
 	source *source
-	statement
+	lexedSQL
 
 	uses   []tableUse // the statement's tables
 	read   bool       // the catalog has been asked for them

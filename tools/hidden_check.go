@@ -12,7 +12,7 @@ import (
 	"github.com/rowjson/rowjson/internal/dberror"
 )
 
-// hiddenCheckLifetime is how long a new way around the hiding, such as a view, can go
+// hiddenCheckLifetime is how long a new way to read something hidden, such as a view, can go
 // unnoticed. A grant on a hidden thing itself is seen at once, by the engine's session.
 const hiddenCheckLifetime = time.Minute
 
@@ -119,6 +119,6 @@ func (s *source) exposed() error {
 }
 
 func (s *source) unchecked(ctx context.Context, err error) error {
-	failure := dberror.Failure(ctx, agent.OwnFailure("check the hiding", err))
-	return fail(failure.Code, "datasource %q is not served until its hiding has been checked: %s", s.Name, dberror.Sentences(failure.Summary, runCheck))
+	failure := dberror.Failure(ctx, agent.OwnFailure("check what is hidden", err))
+	return fail(failure.Code, "datasource %q is not served until what it hides has been checked: %s", s.Name, dberror.Sentences(failure.Summary, runCheck))
 }

@@ -23,7 +23,7 @@ type failedStatement struct {
 
 // hint returns what a failed statement may have meant, or "". It may take the database's
 // own hint out of failure's summary.
-func (c *call) hint(ctx context.Context, failure *envelope.Error, s statement) string {
+func (c *call) hint(ctx context.Context, failure *envelope.Error, s lexedSQL) string {
 	f := failedStatement{query: c.read(s), tokens: s.tokens, failure: failure}
 	f.diagnosis, _ = dberror.Diagnose(failure.Err)
 	code, summary, missing := failure.Code, failure.Summary, f.diagnosis.Missing

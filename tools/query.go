@@ -28,9 +28,9 @@ func (c *call) runQuery(ctx context.Context) error {
 
 func (c *call) executeSQL(ctx context.Context) error { return c.runSQL(ctx, c.source.AllowWrites) }
 
-// statement is a caller's SQL, as the connection that runs it reads it. The connection's
+// lexedSQL is a caller's SQL, as the connection that runs it reads it. The connection's
 // settings decide, for example, what a backslash means.
-type statement struct {
+type lexedSQL struct {
 	tokens sqltext.Tokens
 	syntax sqltext.Dialect
 }
@@ -42,7 +42,7 @@ func (c *call) tokens() sqltext.Tokens {
 
 // runSQL runs the caller's statement once: it is never retried.
 func (c *call) runSQL(ctx context.Context, write bool) error {
-	var sent statement
+	var sent lexedSQL
 	inDoubt := false
 	if c.doc.Preview == nil {
 		c.doc.Preview = &document.Preview{MaxRows: 1} // for advice
@@ -51,7 +51,7 @@ func (c *call) runSQL(ctx context.Context, write bool) error {
 		if tx.sent, err = c.judge(tx, write); err != nil {
 			return err
 		}
-		sent = statement{tx.sent, tx.Syntax()}
+		sent = lexedSQL{tx.sent, tx.Syntax()}
 		if err := c.send(ctx, tx); err != nil || !write {
 			return err
 		}

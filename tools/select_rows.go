@@ -25,7 +25,7 @@ func (b *browser) firstRows(t *catalog.Table, list []string, limit int) string {
 }
 
 // selectRows runs a query that the tools have written, in a transaction of its own. It is
-// held to all that the caller's SQL would be: the guard, the role and the hiding.
+// held to all that the caller's SQL would be: the guard, the role and what is hidden.
 func (s *source) selectRows(ctx context.Context, query string) (rows [][]json.RawMessage, w warnings, err error) {
 	var doc document.Writer
 	doc.Hold(document.Options{MaxBytes: maxSelectedBytes})
