@@ -54,6 +54,10 @@ func TestNoToolGivesACredentialOrAnEarlierCallsValue(t *testing.T) {
 		d.Exec(t, "GRANT SELECT ON kept TO "+name)
 		a := newAgent(t, account.Open(t, "pgx"))
 		a.call("run_query", "TABLE kept", envelope.PermissionDenied)
+		d.Exec(t, "CREATE VIEW raw_samples AS SELECT stavalues1::text FROM pg_statistic", "GRANT SELECT ON raw_samples, pg_statistic TO "+name)
+		a.call("run_query", "TABLE raw_samples", envelope.PermissionDenied)
+		d.Exec(t, "REVOKE SELECT ON kept FROM "+name)
+		a.call("run_query", "SELECT stavalues1::text FROM pg_statistic", envelope.PermissionDenied)
 
 		superuser := newAgent(t, d.Open(t, "pgx"))
 		superuser.call("run_query", "TABLE pg_foreign_server", "")

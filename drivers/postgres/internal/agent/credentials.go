@@ -36,10 +36,15 @@ var credentialsQuery = qualifyLater(`
 		UNION SELECT (regexp_matches(ev_action::text, ':(?:relid|funcid) ([0-9]+)', 'g'))[1]::oid
 		FROM reached JOIN pg_rewrite ON ev_class = reached.oid WHERE reached.oid >= '16384')
 	SELECT CASE WHEN oid = ANY ('` + uncheckedFunctions + `') THEN oid::regproc::text ELSE oid::regclass::text END FROM reached
-	WHERE '16384' > oid AND CASE WHEN oid::regclass::text ~ '(^|[.])pg_stat(s|istic)$' THEN @sampled
+	WHERE '16384' > oid AND CASE WHEN oid::regclass::text ~ '(^|[.])pg_stats$' THEN @sampled
+		WHEN oid::regclass::text ~ '(^|[.])pg_statistic$' THEN @sampled OR NOT ` + mayReadHashes + `
 		WHEN oid::regclass::text ~ '(^|[.])(` + optionRelations + `)$' THEN @options
 		WHEN oid::regclass::text ~ '(^|[.])pg_settings$' THEN ` + hasPasswordSetting + `
 		ELSE (oid::regclass::text ~ '(^|[.])(` + credentialRelations + `)$') OR (oid = ANY ('` + uncheckedFunctions + `')) END`)
+
+// mayReadHashes says that the role may read pg_authid. For any other role, pg_stats leaves
+// out the samples that pg_statistic has, so it cannot tell us whether there are any.
+const mayReadHashes = `has_table_privilege('1260'::oid, 'SELECT')`
 
 // hasPasswordSetting says that a standby's way to its primary has a password, and that the role may see it.
 const hasPasswordSetting = `CASE WHEN pg_has_role('pg_read_all_settings', 'USAGE')
@@ -49,7 +54,7 @@ const hasPasswordSetting = `CASE WHEN pg_has_role('pg_read_all_settings', 'USAGE
 // secret options, are slow to plan, so they run only if the statement itself names their table. A
 // view of that table is refused if the role could see any.
 var (
-	maySeeSamples = qualifyBuiltIns(`has_table_privilege('1260'::oid, 'SELECT')`)
+	maySeeSamples = qualifyBuiltIns(mayReadHashes)
 	seesSamples   = qualifyBuiltIns(`EXISTS (SELECT FROM pg_stats WHERE (schemaname = 'pg_catalog') AND (attname = ANY ('{rolpassword,umoptions,subconninfo}'))
 		AND (most_common_vals IS NOT NULL OR histogram_bounds IS NOT NULL))`)
 	hasSecretOption = qualifyBuiltIns(`EXISTS (SELECT FROM (SELECT unnest(srvoptions) FROM pg_foreign_server UNION ALL SELECT unnest(ftoptions) FROM pg_foreign_table) o (option)
