@@ -16,6 +16,9 @@ type Canceler struct {
 	// Bind, if set, adds to the context that the driver gets, for an engine that has
 	// to see the statement's requests in order to cancel it.
 	Bind func(context.Context) context.Context
+	// Done, if set, returns the channel that ends the driver's context for an [InProcess]
+	// statement. Without it that context cannot end.
+	Done func() <-chan struct{}
 	// Disconnect, if set, closes the connection's socket. That is then how we hang up, and
 	// the driver gets a context that cannot end, which is cheaper for it.
 	Disconnect func()

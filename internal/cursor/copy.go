@@ -24,10 +24,13 @@ type Copier struct {
 	// ends first, once the cursor is closed, and perhaps on another goroutine.
 	Conn Releaser
 
+	// These spare most results two allocations.
+	columnRoom [8]Column
+	nameRoom   [8]string
+
 	mu       sync.Mutex // keeps Close and Fill apart
 	closed   bool
 	keys     document.Keys
-	nameRoom [8]string // saves most results an allocation
 	inResult bool
 	answer   error // io.EOF or the statement's failure, once its server has given it
 	refusal  error // why the document takes no more rows
@@ -106,6 +109,7 @@ var errSatisfied = errors.New("the document needs no more rows")
 
 func (c *Copier) beginResult() {
 	c.Plan.Query.SQL, c.Plan.Query.Syntax = c.Watch.sql, c.Watch.syntax
+	c.Plan.room = c.columnRoom[:]
 	c.keys, c.inResult = c.Doc.Begin(c.Plan.header(c.Cursor.Columns(c.Plan), c.nameRoom[:])), true
 }
 

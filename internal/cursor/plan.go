@@ -53,8 +53,12 @@ type Plan struct {
 	// Query is the statement behind the results. A [Copier] fills in all but its Args.
 	Query document.Query
 
-	err error
+	err  error
+	room []Column // for NewColumns; a [Copier] lends it
 }
+
+// NewColumns returns n columns for a cursor to fill in. They last until its next result.
+func (p *Plan) NewColumns(n int) []Column { return slices.Grow(p.room[:0], n)[:n] }
 
 // Column plans one column.
 func (p *Plan) Column(name, databaseType string) Column {
@@ -85,7 +89,7 @@ func (p *Plan) ColumnWithRule(name string, c Column) Column {
 func (p *Plan) Columns(rows driver.Rows) []Column {
 	names := rows.Columns()
 	typed, _ := rows.(driver.RowsColumnTypeDatabaseTypeName)
-	columns := make([]Column, len(names))
+	columns := p.NewColumns(len(names))
 	for i, name := range names {
 		var databaseType string
 		if typed != nil {

@@ -33,8 +33,9 @@ const (
 // cancel until the statement answers. Only if it does not is the driver told to
 // hang up, and then [Watch.AddCaveat] says that the stop is unconfirmed.
 type Watch struct {
-	caller    context.Context
-	driverCtx context.Context // what the driver is given
+	caller     context.Context
+	driverCtx  context.Context // what the driver is given
+	driverDone <-chan struct{} // for [detached]
 	// untilHangUp ends when we hang up. It is nil until the statement has to be stopped,
 	// unless the driver's context is made from it.
 	untilHangUp context.Context
@@ -66,7 +67,10 @@ func Start(ctx context.Context, s Statement, c Canceler) *Watch {
 		w.untilHangUp, w.hangUp = context.WithCancel(ctx)
 		w.driverCtx = w.untilHangUp
 	case s.Location == InProcess, c.Disconnect != nil: // a context that can end costs a driver a goroutine or the like
-		w.driverCtx = (*withoutCancel)(w)
+		w.driverCtx = (*detached)(w)
+		if c.Done != nil {
+			w.driverDone = c.Done()
+		}
 	default:
 		w.prepareHangUp()
 		w.driverCtx = w.untilHangUp
@@ -78,13 +82,22 @@ func Start(ctx context.Context, s Statement, c Canceler) *Watch {
 	return w
 }
 
-// withoutCancel is context.WithoutCancel of the caller's context, without its allocation.
-type withoutCancel Watch
+// detached has the values of the caller's context, and ends only with [Canceler.Done].
+// Unlike the context package's own, it takes no allocation.
+type detached Watch
 
-func (*withoutCancel) Deadline() (time.Time, bool) { return time.Time{}, false }
-func (*withoutCancel) Done() <-chan struct{}       { return nil }
-func (*withoutCancel) Err() error                  { return nil }
-func (w *withoutCancel) Value(key any) any         { return w.caller.Value(key) }
+func (*detached) Deadline() (time.Time, bool) { return time.Time{}, false }
+func (d *detached) Done() <-chan struct{}     { return d.driverDone }
+func (d *detached) Value(key any) any         { return d.caller.Value(key) }
+
+func (d *detached) Err() error {
+	select {
+	case <-d.driverDone:
+		return context.Canceled
+	default:
+		return nil
+	}
+}
 
 // prepareHangUp makes w.untilHangUp, which outlives the caller's context, unless it exists.
 func (w *Watch) prepareHangUp() {

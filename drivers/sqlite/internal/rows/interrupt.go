@@ -25,11 +25,11 @@ func (Engine) Canceler(ctx context.Context, s cursor.Statement) (cursor.Canceler
 			return cursor.Canceler{}, nil
 		}
 		i := &interrupter{interrupt: interrupt, endWait: make(chan struct{})}
-		*s.Kept = cursor.Canceler{Bind: i.bind, Send: i.send, Finish: i.finish}
+		*s.Kept = cursor.Canceler{Done: i.done, Send: i.send, Finish: i.finish}
 	}
 	c := *s.Kept
 	if ctx.Done() == nil { // the driver is spared a goroutine
-		c.Bind = nil
+		c.Done = nil
 	}
 	return c, nil
 }
@@ -43,10 +43,10 @@ type interrupter struct {
 	endWait     chan struct{} // the second interrupt closes it, and makes another
 }
 
-func (i *interrupter) bind(ctx context.Context) context.Context {
+func (i *interrupter) done() <-chan struct{} {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	return &endable{ctx, i.endWait}
+	return i.endWait
 }
 
 func (i *interrupter) send(ctx context.Context) error {
@@ -66,24 +66,6 @@ func (i *interrupter) finish(context.Context, cursor.Ending) error {
 	defer i.mu.Unlock()
 	i.interrupted = false
 	return nil
-}
-
-// endable is a context that ends when its channel is closed. Unlike one from
-// context.WithCancel, it shares that channel with the connection's other statements.
-type endable struct {
-	context.Context
-	ended chan struct{}
-}
-
-func (e *endable) Done() <-chan struct{} { return e.ended }
-
-func (e *endable) Err() error {
-	select {
-	case <-e.ended:
-		return context.Canceled
-	default:
-		return nil
-	}
 }
 
 // RowsCanceler is Canceler for a query that is running already.

@@ -56,7 +56,7 @@ type steppedColumn struct {
 
 func (s *stepper) Columns(p *cursor.Plan) []cursor.Column {
 	names, typed := s.rows.Columns(), s.rows.(driver.RowsColumnTypeDatabaseTypeName)
-	columns := make([]cursor.Column, len(names))
+	columns := p.NewColumns(len(names))
 	for i, name := range names {
 		columns[i] = cursor.Column{Name: name, DatabaseType: typed.ColumnTypeDatabaseTypeName(i)}
 		if p.Types || p.Override != nil { // otherwise nothing reads the column's rule
