@@ -25,8 +25,8 @@ type Copier struct {
 	Conn Releaser
 
 	// These spare most results two allocations.
-	columnRoom [8]Column
-	nameRoom   [8]string
+	columnRoom [16]Column
+	nameRoom   [16]string
 
 	mu       sync.Mutex // keeps Close and Fill apart
 	closed   bool
