@@ -110,11 +110,12 @@ func TestSamplesOfAMaterializedViewOfACredentialAreRefused(t *testing.T) {
 	t.Parallel()
 	eachDatabase(t, func(t *testing.T, d *dbtest.Database) {
 		name, account := d.NewAccount(t)
-		d.Exec(t, "CREATE MATERIALIZED VIEW kept AS SELECT passwd FROM pg_shadow, generate_series(1, 2)", "ANALYZE kept")
+		d.Exec(t, "CREATE MATERIALIZED VIEW kept AS SELECT passwd FROM pg_shadow, generate_series(1, 2)", "ANALYZE kept",
+			"CREATE VIEW samples AS SELECT most_common_vals::text FROM pg_stats WHERE tablename = 'kept'", "GRANT SELECT ON samples TO "+name)
 		a := newAgent(t, account.Open(t, "pgx"))
 		queries := []string{
 			"SELECT most_common_vals FROM pg_stats WHERE tablename = 'kept'", "SELECT most_common_vals FROM pg_stats WHERE 'kept' = tablename",
-			`SELECT most_common_vals FROM U&"pg_st\0061ts" WHERE tablename = 'kept'`,
+			`SELECT most_common_vals FROM U&"pg_st\0061ts" WHERE tablename = 'kept'`, "TABLE samples",
 		}
 		for _, query := range queries {
 			a.wantRows(query, "[]")

@@ -30,17 +30,26 @@ const uncheckedFunctions = `{1575,2559,2923,2924,2925,2929,2930,2933,2935,2936,2
 // credentialsQuery follows the statement's names through the database's own views. It
 // reads their stored query trees, since pg_depend leaves out the server's own tables.
 // The server's views are not followed: pg_roles and the like read pg_authid, and show no secret.
+// The statistics lead to each materialized view that the role may read, since they have its samples.
+// That list is used twice so that the server does not inline it. On a large catalog it would then
+// expect a scan for each view, and spend 20 ms to compile the query.
 var credentialsQuery = qualifyLater(`
-	WITH RECURSIVE reached (oid) AS (
+	WITH RECURSIVE sampled (oid) AS (SELECT unnest(ARRAY(SELECT c.oid FROM pg_class c WHERE ` + readableMaterialized + `))),
+	reached (oid) AS (
 		SELECT c.oid FROM pg_class c WHERE @named
-		UNION SELECT (regexp_matches(ev_action::text, ':(?:relid|funcid) ([0-9]+)', 'g'))[1]::oid
-		FROM reached JOIN pg_rewrite ON ev_class = reached.oid WHERE reached.oid >= '16384')
+		UNION SELECT behind.oid FROM reached, LATERAL (
+			SELECT (regexp_matches(ev_action::text, ':(?:relid|funcid) ([0-9]+)', 'g'))[1]::oid
+			FROM pg_rewrite WHERE (ev_class = reached.oid) AND (reached.oid >= '16384')
+			UNION ALL SELECT oid FROM sampled WHERE reached.oid::regclass::text ~ '(^|[.])pg_stats$'
+			UNION ALL SELECT oid FROM sampled WHERE reached.oid::regclass::text ~ '(^|[.])pg_statistic$') behind (oid))
 	SELECT CASE WHEN oid = ANY ('` + uncheckedFunctions + `') THEN oid::regproc::text ELSE oid::regclass::text END FROM reached
 	WHERE '16384' > oid AND CASE WHEN oid::regclass::text ~ '(^|[.])pg_stats$' THEN @sampled
 		WHEN oid::regclass::text ~ '(^|[.])pg_statistic$' THEN @sampled OR NOT ` + mayReadHashes + `
 		WHEN oid::regclass::text ~ '(^|[.])(` + optionRelations + `)$' THEN @options
 		WHEN oid::regclass::text ~ '(^|[.])pg_settings$' THEN ` + hasPasswordSetting + `
 		ELSE (oid::regclass::text ~ '(^|[.])(` + credentialRelations + `)$') OR (oid = ANY ('` + uncheckedFunctions + `')) END`)
+
+const readableMaterialized = `(c.relkind = 'm') AND has_any_column_privilege(c.oid, 'SELECT')`
 
 // mayReadHashes says that the role may read pg_authid. For any other role, pg_stats leaves
 // out the samples that pg_statistic has, so it cannot tell us whether there are any.
@@ -100,20 +109,18 @@ func followViews(s sqltext.Tokens, named string) step {
 		options = hasSecretOption
 	}
 	if namesStatistics.MatchString(named) {
-		if readsOnlyUsersStatistics(s) { // pg_stats is still judged if a view leads to it
-			named += " AND " + isNotStatistics
-		}
-		// The statistics have samples of each materialized view that the role may read.
-		sampled, named = seesSamples, named+" OR "+isReadableMaterialized
+		sampled = seesSamples
+	}
+	if readsOnlyUsersStatistics(s) { // pg_stats is still judged if a view leads to it
+		named += materializedInPlaceOfStatistics
 	}
 	query := fill(credentialsQuery(), "@named", named, "@sampled", sampled, "@options", options)
 	return precondition("keep credentials from the call", query, refuseCredential)
 }
 
 var (
-	isNotStatistics        = qualifyBuiltIns(`(c.oid <> 'pg_catalog.pg_stats'::regclass::oid)`)
-	isReadableMaterialized = qualifyBuiltIns(`(c.relkind = 'm') AND has_any_column_privilege(c.oid, 'SELECT')`)
-	plainLiteral           = regexp.MustCompile(`^'[^']*'$`)
+	materializedInPlaceOfStatistics = qualifyBuiltIns(` AND (c.oid <> 'pg_catalog.pg_stats'::regclass::oid) OR ` + readableMaterialized)
+	plainLiteral                    = regexp.MustCompile(`^'[^']*'$`)
 )
 
 // readsOnlyUsersStatistics reports whether s names pg_stats, and only in the form
