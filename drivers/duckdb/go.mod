@@ -7,7 +7,7 @@ require (
 	github.com/duckdb/duckdb-go/v2 v2.10506.0
 	github.com/google/go-cmp v0.7.0
 	github.com/modelcontextprotocol/go-sdk v1.9.1
-	github.com/rowjson/rowjson v0.0.0-20261231085150-3c8dfbcc4f61
+	github.com/rowjson/rowjson v0.0.0-20261231093126-dd20037c1ce7
 )
 
 require (
