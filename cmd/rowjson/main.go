@@ -95,9 +95,10 @@ Exit status: 0 for success, 1 for a failure envelope, 2 for wrong usage.`,
 func interruptible() (context.Context, context.CancelFunc) {
 	// Dying at a closed pipe would leave queries running on their servers.
 	signal.Ignore(syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
-	return ctx, stop
+	signaled, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(signaled, func() { time.AfterFunc(time.Second, stop) })
+	// The caller does not get stop, or a second signal could kill a process that is about to exit.
+	return context.WithCancel(signaled)
 }
 
 // redactor writes whole messages to standard error, without their passwords.
